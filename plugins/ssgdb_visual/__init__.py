@@ -1,0 +1,11 @@
+"""Graphs and searches on how keyframes look, with no model."""
+
+from collections.abc import Iterable
+
+from ssgdb.api import Step, hookimpl
+from ssgdb_visual import graphs, sketch
+
+
+@hookimpl
+def ssgdb_steps() -> Iterable[Step]:
+    return [sketch.EXTRACTOR, *graphs.BUILDERS]
