@@ -1,0 +1,96 @@
+"""All that a plugin may import. The model runtime is `ssgdb.api.models`, the check kit `ssgdb.api.check`."""
+
+from ssgdb.api.distances import COSINE, L1, L2, Distance, unit
+from ssgdb.api.errors import InputError, ModelError, PluginError, SsgdbError, UsageError
+from ssgdb.api.hooks import hookimpl
+from ssgdb.api.knn import halving, nearest, smallest, storable, strongest
+from ssgdb.api.params import Range
+from ssgdb.api.query import Example, Host, Index, Query
+from ssgdb.api.runtime import parallel_map, progress, threads
+from ssgdb.api.shots import Keyframes, Shots
+from ssgdb.api.steps import (
+    KEYFRAMES,
+    MEAN_FRAME,
+    WORDS,
+    Builder,
+    Cache,
+    Extractor,
+    Feature,
+    KnnBuilder,
+    Scope,
+    Searcher,
+    Step,
+    Trainer,
+    Transcriber,
+)
+from ssgdb.api.tfidf import cosine_edges, tfidf
+from ssgdb.api.values import (
+    Array,
+    Edges,
+    Picture,
+    Ragged,
+    Rows,
+    Scores,
+    Span,
+    State,
+    Terms,
+    Word,
+    offsets,
+    ranges,
+)
+
+__all__ = [
+    "COSINE",
+    "KEYFRAMES",
+    "L1",
+    "L2",
+    "MEAN_FRAME",
+    "WORDS",
+    "Array",
+    "Builder",
+    "Cache",
+    "Distance",
+    "Edges",
+    "Example",
+    "Extractor",
+    "Feature",
+    "Host",
+    "Index",
+    "InputError",
+    "Keyframes",
+    "KnnBuilder",
+    "ModelError",
+    "Picture",
+    "PluginError",
+    "Query",
+    "Ragged",
+    "Range",
+    "Rows",
+    "Scope",
+    "Scores",
+    "Searcher",
+    "Shots",
+    "Span",
+    "SsgdbError",
+    "State",
+    "Step",
+    "Terms",
+    "Trainer",
+    "Transcriber",
+    "UsageError",
+    "Word",
+    "cosine_edges",
+    "halving",
+    "hookimpl",
+    "nearest",
+    "offsets",
+    "parallel_map",
+    "progress",
+    "ranges",
+    "smallest",
+    "storable",
+    "strongest",
+    "tfidf",
+    "threads",
+    "unit",
+]
