@@ -101,8 +101,8 @@ def _source(model: Model) -> Path:
 
 
 def _fetching(model: Model, folder: Path | str) -> str:
-    files = " ".join(model.files)
-    return f"fetch it with `hf download {model.repository} {files} --revision {model.commit} --local-dir {folder}`"
+    wanted = f"{model.repository} {' '.join(model.files)} --revision {model.commit}"
+    return f"fetch it with `hf download {wanted} --local-dir {folder}`"
 
 
 def _download(model: Model) -> Path:
