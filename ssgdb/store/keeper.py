@@ -164,6 +164,7 @@ def keep(binaries: Path, link: Path | None) -> None:
     while child.poll() is None if child else held(here / SERVER):
         server = server or Postmaster.read(here)
         if not all(Path(name).exists() for name in (CLIENTS, SERVER, f"{DATA}/PG_VERSION")):
+            time.sleep(LINGER_S)  # stopping removes files, which would trip whoever is deleting the rest
             break
         if server is None or Path(STAY).exists() or held(here / CLIENTS, against=fcntl.LOCK_EX):
             needed_at = time.monotonic()
