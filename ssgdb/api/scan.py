@@ -1,0 +1,71 @@
+"""Searching by a sequential scan of keyframes: caches of plain arrays, and the best shots of a scan."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ssgdb.api.fusion import leading, pool
+from ssgdb.api.query import Query
+from ssgdb.api.shots import Shots
+from ssgdb.api.steps import Cache
+from ssgdb.api.values import Array, Scores, offsets
+
+Arrays = Mapping[str, Array]
+
+
+def array_cache(name: str, make: Callable[[Shots], Arrays], needs: Sequence[str]) -> Cache[Arrays]:
+    """A cache of the named arrays that `make` derives from a part, mapped from disk."""
+
+    def write(shots: Shots, folder: Path) -> None:
+        for key, array in make(shots).items():
+            np.save(folder / f"{key}.npy", array)
+
+    def read(folder: Path) -> Arrays:
+        return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+
+    return Cache(name, write, read, needs=needs)
+
+
+def by_class(shots: Shots, feature: str) -> dict[str, Array]:
+    """The `keyframes` that show something, grouped by the column in which that feature is highest.
+
+    Those of class c are `keyframes[bounds[c]:bounds[c + 1]]`.
+    """
+    scores = shots.dense(feature)
+    shown = np.flatnonzero(~shots.keyframes.blank)
+    classes = scores[shown].argmax(axis=1)
+    return {
+        "keyframes": shown[np.argsort(classes, kind="stable")].astype(np.int32),
+        "bounds": offsets(np.bincount(classes, minlength=scores.shape[1])),
+    }
+
+
+def class_runs(grouped: Arrays, scores: Array, count: int) -> list[slice]:
+    """Where the `count` classes with the highest scores lie among keyframes that `by_class` grouped."""
+    return [slice(*grouped["bounds"][at : at + 2]) for at in np.argsort(-scores, kind="stable")[:count]]
+
+
+def closest(scans: Iterable[tuple[Shots, Array, Array]], query: Query, count: int) -> Scores:
+    """The `count` allowed shots with the nearest keyframes, and any that tie, scored by minus the distance.
+
+    A scan is a part of the collection, some of its keyframes and their distances. The distance that the
+    earlier parts set rules out most rows of the later ones with a single comparison.
+    """
+    best, bound = Scores.join(), np.float32(np.inf)
+    for shots, keyframes, distances in scans:
+        near = distances <= bound
+        if query.videos is not None:
+            near &= query.allows(shots)[shots.keyframes.shot[keyframes]]
+        rows = np.flatnonzero(near)
+        keyframes, distances = keyframes[rows], distances[rows]
+        owners = shots.keyframes.shot[keyframes]
+        nearest = np.full(len(shots), np.inf, distances.dtype)
+        np.minimum.at(nearest, owners, distances)
+        won = np.flatnonzero(distances == nearest[owners])
+        found = Scores(shots.id[owners[won]], -distances[won], shots.keyframes.time[keyframes[won]])
+        best = Scores.join([best, pool([found])])
+        if len(best) >= count:
+            best = leading(best, count)
+            bound = np.float32(-best.score.min())
+    return best
