@@ -2,6 +2,7 @@
 
 import gzip
 import html
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ def edge_format(path: Path) -> EdgeFormat:
 
 
 def write_edges(target: Path | TextIO, format: EdgeFormat, names: Sequence[str], edges: Edges) -> None:
-    """A path that ends in `.gz` is gzipped. An `.npz` is for `scipy.sparse.load_npz`, and holds `names` too."""
+    """A `.gz` path is gzipped. An `.npz` is for `scipy.sparse.load_npz`, and holds `names` too."""
     if format == "npz":
         _write_npz(target, names, edges)
     elif isinstance(target, Path):
@@ -109,7 +110,8 @@ def _write_graphml(stream: TextIO, names: Sequence[str], edges: Edges) -> None:
     names = [html.escape(name) for name in names]
     stream.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-        '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n<graph edgedefault="directed">\n'
+        '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n'
+        '<graph edgedefault="directed">\n'
     )
     stream.writelines(f'<node id="{name}"/>\n' for name in names)
     stream.writelines(
@@ -124,8 +126,6 @@ def _write_npz(target: Path | TextIO, names: Sequence[str], edges: Edges) -> Non
 
     if not isinstance(target, Path):
         raise UsageError("an .npz is not text; name a file to write it to")
-    import zipfile
-
     with target.open("wb") as file:
         save_npz(file, csr_array((edges.weight, (edges.src, edges.dst)), shape=(len(names), len(names))))
     with (

@@ -35,7 +35,6 @@ _QRELS = Layout(
     [("topic", "0", "shot", "relevance"), ("topic", "0", "shot", "stratum", "relevance")],
 )
 _JUDGED = Layout("one shot name a line", {"shot": SHOT_HEADINGS}, [("shot",)])
-_MAX_RELEVANCE = 1000
 
 
 def read_run(path: Path, encoding: str | None = None) -> Run:
@@ -86,8 +85,6 @@ def read_qrels(path: Path, encoding: str | None = None) -> Qrels:
     for block in read_table(path, encoding, _QRELS):
         rows = zip(block.text("topic"), block.text("shot"), block.values("relevance", whole), strict=True)
         for row, (topic, shot, relevance) in enumerate(rows):
-            if abs(relevance) > _MAX_RELEVANCE:
-                raise block.problem(row, f"relevance {relevance} is beyond {_MAX_RELEVANCE}; use 0 and 1")
             if qrels.setdefault(topic, {}).setdefault(shot, relevance) != relevance:
                 raise block.problem(row, _twice(topic, shot))
     if not qrels:

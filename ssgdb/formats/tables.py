@@ -125,9 +125,9 @@ def parse_table(path: Path, text: Iterable[str], layout: Layout) -> Iterator[Blo
     """The rows under any title and header, without empty rows, comments and repeats of the header."""
     text = iter(text)
     sample: list[str] = []
-    for line in text:
-        sample.append(line)
-        if line.strip() and len(sample) >= _SAMPLE_LINES:
+    for read in text:
+        sample.append(read)
+        if read.strip() and len(sample) >= _SAMPLE_LINES:
             break
     tables = {separator: [_split(line, separator) for line in sample] for separator in _SEPARATORS}
     found = _by_header(path, tables, layout) or _by_width(path, sample, tables, layout)
