@@ -1,15 +1,20 @@
 """Spoken words: recognition by Whisper, the `terms` feature, the `speech` graph and BM25 search."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from typing import Annotated
 
 from ssgdb import api
 from ssgdb.api import Range
-
-if TYPE_CHECKING:
-    from ssgdb_speech.postings import Postings
+from ssgdb.api.scan import Arrays, array_cache
 
 TERMS = "terms"
+
+
+def transcribe(sound: Iterable[api.Array], *, language: str = "") -> Iterable[api.Word]:
+    """Recognises speech. `language` is a code such as `de`; left empty, it is detected every 30 seconds."""
+    from ssgdb_speech.whisper import recognise
+
+    return recognise(sound, language)
 
 
 def extract(shots: api.Shots) -> dict[str, api.Rows]:
@@ -28,19 +33,13 @@ def build(
     return api.cosine_edges(api.tfidf(shots.sparse(TERMS).counts), k, floor)
 
 
-def _write(shots: api.Shots, folder: Path) -> None:
+def _invert(shots: api.Shots) -> Arrays:
     from ssgdb_speech.postings import Postings
 
-    Postings.of(shots).save(folder)
+    return vars(Postings.of(shots))
 
 
-def _read(folder: Path) -> "Postings":
-    from ssgdb_speech.postings import Postings
-
-    return Postings.open(folder)
-
-
-POSTINGS = api.Cache("speech", _write, _read, needs=(TERMS, api.WORDS))
+POSTINGS = array_cache("speech", _invert, needs=(TERMS, api.WORDS))
 
 
 def search(
@@ -54,13 +53,16 @@ def search(
 ) -> api.Scores:
     """Finds where words are spoken; words in quotes must follow each other."""
     from ssgdb_speech.bm25 import rank
+    from ssgdb_speech.postings import Postings
 
-    return rank(query, index.cached(POSTINGS), k1, b, own, phrase)
+    parts = [(shots, Postings(**arrays)) for shots, arrays in index.cached(POSTINGS)]
+    return rank(query, parts, k1, b, own, phrase)
 
 
 @api.hookimpl
 def ssgdb_steps() -> list[api.Step]:
     return [
+        api.Transcriber("whisper", transcribe),
         api.Extractor(TERMS, extract, features=[api.Feature(TERMS, kind="sparse")], needs=[api.WORDS]),
         api.Builder("speech", build, needs=[TERMS]),
         api.Searcher("speech", search, uses=["text"], needs=POSTINGS.needs, auto=1.0, caches=[POSTINGS]),

@@ -4,8 +4,7 @@ BM25's documents are windows: a shot's words with those of two shots either side
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -90,14 +89,6 @@ class Postings:
             spoken,
             np.bincount(windows.shot, windows.count, len(shots)).astype(np.float32),
         )
-
-    def save(self, folder: Path) -> None:
-        for field in fields(self):
-            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
-
-    @classmethod
-    def open(cls, folder: Path) -> "Postings":
-        return cls(*(np.asarray(np.load(folder / f"{field.name}.npy", "r")) for field in fields(cls)))
 
     def _entries(self, term: str, table: int) -> slice:
         at = int(self.vocabulary.searchsorted(term))

@@ -1,0 +1,83 @@
+"""Speech recognition: Whisper, run by faster-whisper on the stretches where there is a voice."""
+
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
+
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.transcribe import Segment
+
+from ssgdb.api import Array, UsageError, Word, offsets, progress, threads
+from ssgdb.api.models import Model, converted, once
+from ssgdb_speech.convert import convert
+from ssgdb_speech.voices import RATE, Utterance, windows
+
+BASE = Model(
+    "openai/whisper-base",
+    "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    {
+        "config.json": "a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1",
+        "generation_config.json": "444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
+        "tokenizer.json": "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+        "model.safetensors": "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    },
+)
+
+
+@once
+def _model() -> WhisperModel:
+    folder = converted(BASE, "ct2-int8-1", convert)
+    return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads())
+
+
+def _listen(samples: Array, language: str, repetition_penalty: float = 1.0) -> list[Segment]:
+    """Beam search alone: the usual retries sample at random, and the same sound must give the same words.
+
+    Each window stands by itself, since a mistake that is passed on as a prompt tends to repeat. With
+    `multilingual`, each one's language is read off the encoder's output, and the one named is not used.
+    """
+    segments, _ = _model().transcribe(
+        samples,
+        language=language or "en",
+        multilingual=not language,
+        temperature=0,
+        repetition_penalty=repetition_penalty,
+        condition_on_previous_text=False,
+        word_timestamps=True,
+    )
+    return list(segments)
+
+
+def _looping(segment: Segment) -> bool:
+    """Text that compresses this well is the decoder stuck on a phrase."""
+    return segment.compression_ratio > 2.4
+
+
+def _invented(segment: Segment) -> bool:
+    """The voice detector lets some music through. Whisper then doubts that it is speech, and falters."""
+    return segment.no_speech_prob > 0.6 and (segment.avg_logprob < -0.6 or _looping(segment))
+
+
+def _words(window: list[Utterance], language: str) -> Iterator[Word]:
+    samples = np.concatenate([utterance.samples for utterance in window])
+    segments = _listen(samples, language)
+    if any(_looping(segment) and not _invented(segment) for segment in segments):
+        segments = _listen(samples, language, repetition_penalty=1.3)
+    bounds = offsets([len(utterance.samples) for utterance in window]) / RATE
+    for segment in filterfalse(_invented, segments):
+        for word in segment.words:
+            at = int(np.searchsorted(bounds[1:-1], (word.start + word.end) / 2))
+            start, end = (
+                np.clip([word.start, word.end], *bounds[at : at + 2]) - bounds[at] + window[at].start / RATE
+            )
+            if text := word.word.strip():
+                yield Word(text, round(float(start), 2), round(float(end), 2))
+
+
+def recognise(sound: Iterable[Array], language: str) -> Iterator[Word]:
+    """The model is loaded when the first voice is heard, so music and silence never need it."""
+    for window in windows(sound):
+        if language not in ("", *_model().supported_languages):
+            raise UsageError(f"whisper knows no language {language!r}; give a code such as en, de or zh")
+        yield from _words(window, language)
+        progress()
