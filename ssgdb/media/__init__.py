@@ -1,0 +1,1 @@
+"""Video, sound and pictures: decoding, shot detection and keyframes. Import the module that you need."""
