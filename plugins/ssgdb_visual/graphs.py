@@ -11,10 +11,10 @@ from ssgdb_visual.sketch import SKETCH
 Scale = Annotated[float, Range(0.001, 10_000)]
 
 _MEAN_FRAME_VALUES = 12 * 9 * 3
-_SAME_SKETCH = 16.0
+_SAME_SKETCH = 0.35
 
 
-def mean_frame_weight(distances: Array, *, scale: Scale = 14.0) -> Array:
+def mean_frame_weight(distances: Array, *, scale: Scale = 15.0) -> Array:
     """Weight 0.5 where the mean frames differ by `scale` levels of 255 on average."""
     return halving(distances, scale * _MEAN_FRAME_VALUES)
 
