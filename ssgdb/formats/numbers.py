@@ -1,6 +1,7 @@
 """Numbers and times as people write them. Each function raises ValueError with what it expected."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
@@ -27,12 +28,14 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark:
 
 def number(text: str, mark: DecimalMark = None) -> float:
     """`mark` is the file's decimal mark where it is known, which settles what `1,234` means."""
-    text = text.strip().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
-    if either := _EITHER.fullmatch(text):
+    either = _EITHER.fullmatch(text)
+    if either and (either[1], mark) != (",", "."):
         if either[1] != (mark or "."):
-            raise ValueError(f"could be {text.replace(either[1], '')} or {text.replace(',', '.')}; write one")
+            readings = f"{text.replace(either[1], '')} or {text.replace(either[1], mark or '.')}0"
+            raise ValueError(f"could be {readings}; write the one that is meant")
     elif grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
@@ -42,7 +45,7 @@ def number(text: str, mark: DecimalMark = None) -> float:
 
 
 def whole(text: str, mark: DecimalMark = None) -> int:
-    value = number(text, mark)
+    value = number(text, mark or ".")
     if not value.is_integer() or abs(value) >= 2**31:
         raise ValueError("is not a whole number of at most nine digits")
     return int(value)

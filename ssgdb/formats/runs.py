@@ -1,7 +1,6 @@
 """Runs, qrels and lists of judged shots, as trec_eval and TRECVID write them."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from math import isclose
 from pathlib import Path
 from typing import TypeAlias
@@ -24,6 +23,7 @@ _RUN = Layout(
     {"topic": TOPIC_HEADINGS, "shot": SHOT_HEADINGS, "score": ("score", "sim", "similarity")},
     [RUN_ORDER],
     more=True,
+    ragged=True,
 )
 _QRELS = Layout(
     "lines of 'topic 0 shot relevance' or 'topic 0 shot stratum relevance'",
@@ -41,11 +41,15 @@ def read_run(path: Path, encoding: str | None = None) -> Run:
     """Shots keep the file's order. An empty file is a run that found nothing."""
     run: Run = {}
     with open_text(path, encoding, MAX_TABLE_BYTES) as stream:
-        head = stream.read(4096) + stream.readline()
-        if head.lstrip().startswith("<") and ("<videosearch" in head.lower() or head.lstrip()[1:2] in "?!"):
-            return _xml_run(path, head + stream.read(MAX_TEXT_BYTES))
-        for block in parse_table(path, chain(head.removesuffix("\n").split("\n"), stream), _RUN):
-            rows = zip(block.text("topic"), block.text("shot"), block.numbers("score").tolist(), strict=True)
+        top = stream.tell()
+        is_xml = stream.read(4096).lstrip().startswith("<")
+        stream.seek(top)
+        if is_xml:
+            return _xml_run(path, stream.read(MAX_TEXT_BYTES))
+        for block in parse_table(path, stream, _RUN):
+            if "rank" in block:
+                block.numbers("rank")  # a space in a shot's name would shift the rank into the score
+            rows = zip(block.ids("topic"), block.text("shot"), block.numbers("score").tolist(), strict=True)
             for row, (topic, shot, score) in enumerate(rows):
                 if run.setdefault(topic, {}).setdefault(shot, score) != score:
                     raise block.problem(row, _twice(topic, shot))
@@ -58,6 +62,8 @@ def _twice(topic: str, shot: str) -> str:
 
 def _xml_run(path: Path, text: str) -> Run:
     """The format has only ranks, so scores fall evenly from 1 along each list."""
+    if len(text) == MAX_TEXT_BYTES:
+        raise problem(path, None, f"holds more than the limit of {MAX_TEXT_BYTES >> 20} MB of XML; split it")
     root = parse_xml(path, text)
     if (count := len(list(root.iter("videosearchrunresult")))) != 1:
         raise problem(path, None, f"holds {count} videoSearchRunResult elements; a run file has one")
@@ -83,7 +89,7 @@ def _xml_run(path: Path, text: str) -> Run:
 def read_qrels(path: Path, encoding: str | None = None) -> Qrels:
     qrels: Qrels = {}
     for block in read_table(path, encoding, _QRELS):
-        rows = zip(block.text("topic"), block.text("shot"), block.values("relevance", whole), strict=True)
+        rows = zip(block.ids("topic"), block.text("shot"), block.values("relevance", whole), strict=True)
         for row, (topic, shot, relevance) in enumerate(rows):
             if qrels.setdefault(topic, {}).setdefault(shot, relevance) != relevance:
                 raise block.problem(row, _twice(topic, shot))

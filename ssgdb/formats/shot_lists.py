@@ -67,12 +67,17 @@ def read_shots(
     first = blocks[0]
     bare_pairs = not first.header and "video" not in first
     in_frames = ("start frame" in first and "start" not in first) or (
-        bare_pairs and all(cell.strip().isdecimal() for block in blocks for cell in block.cells("end"))
+        bare_pairs and all(map(_whole_ends, blocks))
     )
     videos: dict[str | None, list[_Row]] = {}
     for block in blocks:
         for video, row in _rows(block, in_frames):
             videos.setdefault(video, []).append(row)
+    *others, (last, rows) = videos.items()
+    if others and len(rows) == 1 and last in ("Total", "TOTAL", "Sum", "Grand Total"):
+        raise problem(
+            path, rows[0].line, f"{shown(last)} looks like a row of totals; delete it, or move it up"
+        )
     # TRECVID's tables give the time of a shot's last frame, where ours give that of the next shot's first.
     to_last_frame = "end frame" in first or (not first.header and ":" in first.cells("end")[0])
     shots = {}
@@ -91,6 +96,10 @@ def read_shots(
         shots[video] = _checked(path, rows)
     _refuse_twins(path, "name", [(row.line, row.span.name) for rows in videos.values() for row in rows])
     return shots
+
+
+def _whole_ends(block: Block) -> bool:
+    return ":" not in block.cells("end")[0] and all(end.is_integer() for end in block.values("end", seconds))
 
 
 def _rows(block: Block, in_frames: bool) -> list[tuple[str | None, _Row]]:

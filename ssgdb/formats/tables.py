@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,11 +20,12 @@ T = TypeVar("T")
 
 SHOT_HEADINGS = ("shot", "shotname", "shotid", "docno", "docid")
 _SPACES = " "
-_SEPARATORS = (";", ",", "|", _SPACES, "\t")
+_SEPARATORS = (";", ",", "|", "\t", _SPACES)
 _SAMPLE_LINES = 50
+MAX_LINE = 1_000_000
 _BLOCK_CELLS = 6000
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_COMMENT = re.compile(r"#+(\s.*)?", re.DOTALL)
+_COMMENT = re.compile(r"#+(\s.*)?|```\w*|sep=.?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,15 @@ class Layout:
     """What a kind of table holds.
 
     `headings` has each column's spellings, best first, in lower case without spaces or punctuation. `orders`
-    are the columns of a file with no header, one order for each width. With `more`, further cells may follow.
+    are the columns of a file with no header, one order for each width. With `more`, further columns may
+    follow those; if `ragged`, not the same number in every row.
     """
 
     expects: str
     headings: Mapping[str, Sequence[str]]
     orders: Sequence[Sequence[str]]
     more: bool = False
+    ragged: bool = False
 
     def order(self, width: int) -> Sequence[str] | None:
         fitting = (each for each in self.orders if len(each) == width or (self.more and len(each) < width))
@@ -74,11 +78,13 @@ class Block:
         return self.columns[column if isinstance(column, int) else self.positions[column]]
 
     def text(self, column: str, optional: bool = False) -> list[str]:
-        """Trimmed cells, without the guard that `write_csv` puts before a formula."""
+        """Cells trimmed, with accents composed, and without the guard that `write_csv` gives a formula."""
         cells = list(map(str.strip, self.cells(column)))
         joined = "".join(cells)
         if "'" in joined or '"' in joined:
             cells = list(map(_unguarded, cells))
+        if not unicodedata.is_normalized("NFC", joined):
+            cells = [unicodedata.normalize("NFC", cell) for cell in cells]
         if not (optional or all(cells)):
             raise self.problem(cells.index(""), f"the {column} is missing; expected {self.layout.expects}")
         if not joined.isprintable():
@@ -86,6 +92,12 @@ class Block:
                 if UNSTORABLE.search(cell):
                     raise self.problem(row, f"{column} {shown(cell)} holds a control character; remove it")
         return cells
+
+    def ids(self, column: str) -> list[str]:
+        """Text in which `101.0`, as a data frame leaves it, is `101`."""
+        cells = self.text(column)
+        plain = {cell: re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in set(cells)}
+        return list(map(plain.__getitem__, cells))
 
     def values(self, column: str | int, parse: Callable[[str, DecimalMark], T]) -> list[T]:
         values = []
@@ -121,17 +133,15 @@ def read_table(
         yield from parse_table(path, stream, layout)
 
 
-def parse_table(path: Path, text: Iterable[str], layout: Layout) -> Iterator[Block]:
+def parse_table(path: Path, stream: TextIO, layout: Layout) -> Iterator[Block]:
     """The rows under any title and header, without empty rows, comments and repeats of the header."""
-    text = iter(text)
-    sample: list[str] = []
-    for read in text:
-        sample.append(read)
-        if read.strip() and len(sample) >= _SAMPLE_LINES:
-            break
+    text = _lines(path, stream)
+    sample = list(islice(text, _SAMPLE_LINES))
     tables = {separator: [_split(line, separator) for line in sample] for separator in _SEPARATORS}
     found = _by_header(path, tables, layout) or _by_width(path, sample, tables, layout)
     if found is None:
+        if any(map(str.strip, text)):
+            raise problem(path, None, f"no table in the first {_SAMPLE_LINES} lines; delete what is above it")
         return
     separator, skip, header, positions, width = found
     mark = decimal_mark(chain.from_iterable(tables[separator][skip:]))
@@ -142,14 +152,14 @@ def parse_table(path: Path, text: Iterable[str], layout: Layout) -> Iterator[Blo
         block = [
             (line, cells)
             for line, cells in block
-            if (len(cells) == width and cells[0][:1] not in " #" and cells != header)
+            if (len(cells) == width and cells[0][:1] not in " #`" and cells != header)
             or _holds_data(cells, header)
         ]
         if not block:
             continue
         lines, cells = zip(*block, strict=True)
         columns = list(zip_longest(*cells, [""] * width, fillvalue=""))
-        if len(columns) > width and not (layout.more and separator in (_SPACES, "\t") and not header):
+        if len(columns) > width and (header or not layout.ragged):
             for line, row in block:
                 if any(map(str.strip, row[width:])):
                     message = f"{shown(separator.join(row))} has more than {width} cells"
@@ -188,17 +198,26 @@ def _by_width(
         pairs = zip(sample, tables[separator], strict=True)
         return sum(bool(layout.order(len(row))) for line, row in pairs if separator in line + _SPACES)
 
-    separator = max(_SEPARATORS, key=fitting)
+    separator = max(_SEPARATORS, key=fitting) if any(map(fitting, _SEPARATORS)) else _SPACES
     for index, cells in enumerate(tables[separator]):
         if not _holds_data(cells, []):
             continue
         if order := layout.order(len(cells)):
             return separator, index, [], {name: at for at, name in enumerate(order)}, len(cells)
-        is_title = len(cells) == 1 and separator != _SPACES and fitting(separator)
-        if not is_title:
+        is_title = len(cells) == 1 and separator != _SPACES
+        if not is_title or sample[index].count('"') % 2:
             found = shown(sample[index].strip())
             raise problem(path, index + 1, f"found {found}; expected {layout.expects}")
     return None
+
+
+def _lines(path: Path, stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise problem(
+                path, None, f"a line reaches the limit of {MAX_LINE:,} characters; is this a table?"
+            )
+        yield line
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -50,9 +51,9 @@ def read_topics(path: Path, images: Path | None = None, encoding: str | None = N
     """Pictures are looked for in `images`, or else beside the file. None is opened, and none fetched."""
     text = read_text(path, encoding)
     folder = images or path.parent
-    if text.lstrip().startswith("<"):
+    if text.lstrip().startswith("<") or path.suffix.lower() == ".xml":
         entries = [_xml_entry(each) for each in parse_xml(path, text).iter() if each.tag.endswith("topic")]
-    elif text.lstrip().startswith(("[", "{")):
+    elif text.lstrip().startswith(("[", "{")) or path.suffix.lower() == ".json":
         document = parse_json(path, text)
         entries = document.get("topics", [document]) if isinstance(document, dict) else document
     else:
@@ -75,14 +76,19 @@ def read_topics(path: Path, images: Path | None = None, encoding: str | None = N
 def _listed(path: Path, text: str) -> list[dict[str, str]]:
     """A table with a header; or lines that all start with an id; or bare lines, numbered from 1."""
     numbered = enumerate((line.strip(" \t,;\xa0") for line in text.split("\n")), 1)
-    lines = [(index, line) for index, line in numbered if line and not line.startswith("#")]
+    lines = [(index, line) for index, line in numbered if line and not line.startswith(("#", "```"))]
     headings = (_TABLE.positions(re.split(r"[,;|\t]", line)) for _, line in lines[:20])
     if any(len(set(found.values())) == 2 for found in headings) or (lines and "\t" in lines[0][1]):
         blocks = parse_table(path, io.StringIO(text), _TABLE)
-        pairs = [pair for block in blocks for pair in zip(block.text("id"), block.text("text"), strict=True)]
+        pairs = [pair for block in blocks for pair in zip(block.ids("id"), block.text("text"), strict=True)]
         return [{"id": name, "text": words} for name, words in pairs]
     found = [_NUMBERED.fullmatch(line) for _, line in lines]
     if 2 * sum(map(bool, found)) <= len(found):
+        if lines and lines[0][1].lower() in _TABLE.headings["text"]:
+            del lines[0]
+        for index, line in lines:
+            if line.isdecimal():
+                raise problem(path, index, f"topic {shown(line)} has no text; write it after the id")
         return [{"text": line} for _, line in lines]
     entries = []
     for (index, line), match in zip(lines, found, strict=True):
@@ -130,7 +136,10 @@ def _text(fields: dict[str, Any], key: str, default: str = "") -> str:
     value = fields.get(key, default)
     if not isinstance(value, str | int | float) or UNSTORABLE.search(str(value)):
         raise ValueError(f"{key} must be plain text, not {shown(value)}")
-    return str(value).strip()
+    # A file's name must stay as it is on disk.
+    return (
+        str(value).strip() if key in ("image", "mask") else unicodedata.normalize("NFC", str(value).strip())
+    )
 
 
 def _example(fields: dict[str, Any], folder: Path) -> TopicExample:
@@ -145,7 +154,7 @@ def _example(fields: dict[str, Any], folder: Path) -> TopicExample:
     return TopicExample(
         _local(image, folder) if image else None,
         video or None,
-        sum(times) / len(times) if times else None,
+        round(sum(times) / len(times), 6) if times else None,
         shot or None,
         parse_box(fields["box"]) if "box" in fields else None,
         _local(mask, folder) if mask else None,

@@ -1,5 +1,6 @@
 """Speech recognisers' output: NIST's CTM, and the JSON of Whisper and its ports."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _CTM = Layout(
     },
     [("recording", "channel", "start", "duration", "word")],
     more=True,
+    ragged=True,
 )
 
 
@@ -29,7 +31,7 @@ def is_ctm(text: str) -> bool:
 
 def ctm_words(path: Path, text: str, recording: str | None) -> list[Word]:
     """All channels together. Of alternative readings, the first is taken."""
-    lines = ("" if line.lstrip('" ').startswith(";;") else line for line in text.split("\n"))
+    lines = io.StringIO(re.sub(r'(?m)^[" ]*;;.*', "", text))
     recordings: dict[str, list[Word]] = {}
     passed_over = False
     for block in parse_table(path, lines, _CTM):
