@@ -36,7 +36,7 @@ def is_wide(frame: av.VideoFrame) -> bool:
 
 def to_rgb(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
     deep = is_wide(frame)
-    rgb = reformatter.reformat(frame, format="rgb48le" if deep else "rgb24", interpolation=_EXACT, threads=1)
+    rgb = reformatter.reformat(frame, format="gbrp16le" if deep else "rgb24", interpolation=_EXACT, threads=1)
     values: Array = rgb.to_ndarray()
     return _for_screen(values, frame.color_trc, frame.color_primaries) if deep else values
 
