@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ssgdb.api import Step, hookimpl
-from ssgdb_visual import features, graphs, lowlevel, sketch
+from ssgdb_visual import features, graphs, highlevel, lowlevel, sketch
 
 
 @hookimpl
 def ssgdb_steps() -> Iterable[Step]:
-    return [sketch.EXTRACTOR, features.EXTRACTOR, *graphs.BUILDERS, lowlevel.SEARCHER]
+    return [sketch.EXTRACTOR, features.EXTRACTOR, *graphs.BUILDERS, lowlevel.SEARCHER, highlevel.SEARCHER]

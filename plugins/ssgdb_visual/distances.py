@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from ssgdb.api import Array, Distance
+from ssgdb.api.scan import byte_distances
 from ssgdb_visual import texture
 from ssgdb_visual.grid import table
 
@@ -18,18 +19,6 @@ _EDGE_STEPS = 450
 
 def _bytes(rows: Array) -> Array:
     return np.rint(np.asarray(rows, np.float32)).astype(np.uint8)
-
-
-def _sums(a: Array, b: Array, squared: bool = False) -> Array:
-    """The sum of absolute, or squared, differences between each row of `a` and each row of `b`."""
-    import cv2
-
-    if len(a) > len(b):
-        return _sums(b, a, squared).T
-    norm = cv2.NORM_L2SQR if squared else cv2.NORM_L1
-    # OpenCV's binding returns only each row's K nearest, so it is asked for the nearest among one.
-    columns = [cv2.batchDistance(b, row[None], cv2.CV_32S, normType=norm, K=1)[0][:, 0] for row in a]
-    return np.array(columns, np.float32)
 
 
 @cache
@@ -58,15 +47,15 @@ def _texture_weights() -> Array:
 def _layout(a: Array, b: Array) -> Array:
     cuts = [LUMA_CODES, LUMA_CODES + CHROMA_CODES]
     planes = zip(np.split(a, cuts, axis=1), np.split(b, cuts, axis=1), strict=True)
-    luma, blue, red = (np.sqrt(_sums(*pair, squared=True)) for pair in planes)
+    luma, blue, red = (np.sqrt(byte_distances(*pair, squared=True)) for pair in planes)
     return luma + blue + red
 
 
-EDGES = Distance("edge_histogram", lambda a, b: _sums(a, b) / _EDGE_STEPS, _prepare_edges)
+EDGES = Distance("edge_histogram", lambda a, b: byte_distances(a, b) / _EDGE_STEPS, _prepare_edges)
 """Equation 1: L1 on the local, semi-global and, five times over, global histograms."""
 TEXTURE = Distance(
     "homogeneous_texture",
-    lambda a, b: _sums(a, b) * float(_texture_weights().max()),
+    lambda a, b: byte_distances(a, b) * float(_texture_weights().max()),
     lambda codes: _bytes(codes * (_texture_weights() / _texture_weights().max()).astype(np.float32)),
 )
 """Equation 2: a weighted L1."""
@@ -74,9 +63,9 @@ LAYOUT = Distance("colour_layout", _layout, _bytes)
 """Equation 3: the Euclidean distances in Y, in Cb and in Cr, added."""
 CHORD = Distance(
     "squared_chord",
-    lambda a, b: _sums(a, b, squared=True) / 255**2,
+    lambda a, b: byte_distances(a, b, squared=True) / 255**2,
     lambda shares: _bytes(255 * np.sqrt(shares, dtype=np.float32)),
 )
 """Equation 4: the squared differences of the bins' square roots."""
-STRUCTURE = Distance("colour_structure", _sums, _bytes)
+STRUCTURE = Distance("colour_structure", byte_distances, _bytes)
 """L1 on the codes, as in the reference software."""

@@ -53,7 +53,7 @@ def _scans(example: Example, feature: str, index: Index) -> Iterator[tuple[Shots
             yield shots, arrays["keyframes"], distance.between(wanted, arrays["rows"])[0]
 
 
-def _frames(example: Example, feature: str) -> Array:
+def frames(example: Example, feature: str) -> Array:
     """The example's row, and those of its shot's other keyframes."""
     context = example.context
     if context is None or context.feature(feature).per == "shot":
@@ -87,9 +87,9 @@ def ballot(query: Query, index: Index, feature: str) -> Ballot:
     lists = [
         similarity(closest(_scans(each, feature, index), query, depth(query))) for each in query.examples
     ]
-    frames = np.vstack([_frames(example, feature) for example in query.examples])
+    rows = np.vstack([frames(example, feature) for example in query.examples])
     distance = query.examples[0].shots.feature(feature).distance
-    return Ballot(merged(lists, query), diversity(distance(frames, frames)))
+    return Ballot(merged(lists, query), diversity(distance(rows, rows)))
 
 
 def elect(ballots: Sequence[Ballot]) -> Scores:

@@ -14,17 +14,30 @@ from ssgdb.api.values import Array, Scores, offsets
 Arrays = Mapping[str, Array]
 
 
+def save_arrays(folder: Path, arrays: Arrays) -> None:
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def map_arrays(folder: Path) -> dict[str, Array]:
+    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+
+
 def array_cache(name: str, make: Callable[[Shots], Arrays], needs: Sequence[str]) -> Cache[Arrays]:
     """A cache of the named arrays that `make` derives from a part, mapped from disk."""
+    return Cache(name, lambda shots, folder: save_arrays(folder, make(shots)), map_arrays, needs=needs)
 
-    def write(shots: Shots, folder: Path) -> None:
-        for key, array in make(shots).items():
-            np.save(folder / f"{key}.npy", array)
 
-    def read(folder: Path) -> Arrays:
-        return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
+def byte_distances(a: Array, b: Array, squared: bool = False) -> Array:
+    """The sum of absolute, or squared, differences between each row of bytes in `a` and each in `b`."""
+    import cv2
 
-    return Cache(name, write, read, needs=needs)
+    if len(a) > len(b):
+        return byte_distances(b, a, squared).T
+    norm = cv2.NORM_L2SQR if squared else cv2.NORM_L1
+    # OpenCV's binding returns only each row's K nearest, so it is asked for the nearest among one.
+    columns = [cv2.batchDistance(b, row[None], cv2.CV_32S, normType=norm, K=1)[0][:, 0] for row in a]
+    return np.array(columns, np.float32)
 
 
 def by_class(shots: Shots, feature: str) -> dict[str, Array]:
@@ -43,7 +56,8 @@ def by_class(shots: Shots, feature: str) -> dict[str, Array]:
 
 def class_runs(grouped: Arrays, scores: Array, count: int) -> list[slice]:
     """Where the `count` classes with the highest scores lie among keyframes that `by_class` grouped."""
-    return [slice(*grouped["bounds"][at : at + 2]) for at in np.argsort(-scores, kind="stable")[:count]]
+    runs = (slice(*grouped["bounds"][at : at + 2]) for at in np.argsort(-scores, kind="stable")[:count])
+    return [run for run in runs if run.stop > run.start]
 
 
 def closest(scans: Iterable[tuple[Shots, Array, Array]], query: Query, count: int) -> Scores:
