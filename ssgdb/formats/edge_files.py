@@ -2,6 +2,7 @@
 
 import gzip
 import html
+import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -95,15 +96,19 @@ def write_edges(target: Path | TextIO, format: EdgeFormat, names: Sequence[str],
     elif format == "graphml":
         _write_graphml(target, names, edges)
     else:
-        write_csv(target, list(_LAYOUT.headings), _named(names, edges))
+        # Each name is quoted and guarded once, not once for each of its edges.
+        write_csv(quoted := io.StringIO(), ["name"], ([name] for name in names))
+        rows = _named(quoted.getvalue().split("\n")[1:], edges)
+        target.write("src,dst,weight\n")
+        target.writelines(f"{src},{dst},{weight}\n" for src, dst, weight in rows)
 
 
-def _named(names: Sequence[str], edges: Edges) -> Iterator[tuple[str, str, float]]:
+def _named(names: Sequence[str], edges: Edges) -> Iterator[tuple[str, str, str]]:
     """Weights come with the fewest digits that give them back exactly."""
     for start in range(0, len(edges), _CHUNK):
         part = edges[start : start + _CHUNK]
         src, dst = (map(names.__getitem__, end.tolist()) for end in (part.src, part.dst))
-        yield from zip(src, dst, part.weight.astype(np.float32), strict=True)
+        yield from zip(src, dst, map(str, part.weight.astype(np.float32)), strict=True)
 
 
 def _write_graphml(stream: TextIO, names: Sequence[str], edges: Edges) -> None:
@@ -115,7 +120,7 @@ def _write_graphml(stream: TextIO, names: Sequence[str], edges: Edges) -> None:
     )
     stream.writelines(f'<node id="{name}"/>\n' for name in names)
     stream.writelines(
-        f'<edge source="{src}" target="{dst}"><data key="weight">{weight!s}</data></edge>\n'
+        f'<edge source="{src}" target="{dst}"><data key="weight">{weight}</data></edge>\n'
         for src, dst, weight in _named(names, edges)
     )
     stream.write("</graph>\n</graphml>\n")

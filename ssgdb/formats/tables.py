@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
@@ -23,7 +23,7 @@ _SPACES = " "
 _SEPARATORS = (";", ",", "|", "\t", _SPACES)
 _SAMPLE_LINES = 50
 MAX_LINE = 1_000_000
-_BLOCK_CELLS = 6000
+_CHUNK = 2**18
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _COMMENT = re.compile(r"#+(\s.*)?|```\w*|sep=.?", re.DOTALL)
 
@@ -135,36 +135,68 @@ def read_table(
 
 def parse_table(path: Path, stream: TextIO, layout: Layout) -> Iterator[Block]:
     """The rows under any title and header, without empty rows, comments and repeats of the header."""
-    text = _lines(path, stream)
-    sample = list(islice(text, _SAMPLE_LINES))
+    chunks = _chunks(path, stream)
+    head = next(chunks, "").split("\n")
+    sample = head[:_SAMPLE_LINES]
     tables = {separator: [_split(line, separator) for line in sample] for separator in _SEPARATORS}
     found = _by_header(path, tables, layout) or _by_width(path, sample, tables, layout)
     if found is None:
-        if any(map(str.strip, text)):
+        if any(map(str.strip, chain(head[_SAMPLE_LINES:], chunks))):
             raise problem(path, None, f"no table in the first {_SAMPLE_LINES} lines; delete what is above it")
         return
     separator, skip, header, positions, width = found
     mark = decimal_mark(chain.from_iterable(tables[separator][skip:]))
     if mark is None and separator == ";" and not any("." in line for line in sample[skip:]):
         mark = ","
-    rows = _rows(path, chain(sample[skip:], text), separator, skip)
-    while block := list(islice(rows, max(_BLOCK_CELLS // width, 200))):
-        block = [
-            (line, cells)
-            for line, cells in block
-            if (len(cells) == width and cells[0][:1] not in " #`" and cells != header)
-            or _holds_data(cells, header)
-        ]
-        if not block:
-            continue
-        lines, cells = zip(*block, strict=True)
-        columns = list(zip_longest(*cells, [""] * width, fillvalue=""))
-        if len(columns) > width and (header or not layout.ragged):
-            for line, row in block:
-                if any(map(str.strip, row[width:])):
-                    message = f"{shown(separator.join(row))} has more than {width} cells"
+    first = skip + 1
+    for chunk in chain(["\n".join(head[skip:])], chunks):
+        lines = chunk.split("\n")
+        numbers: Sequence[int] = range(first, first + len(lines))
+        first += len(lines)
+        columns = _plain_columns(lines, separator, header, width)
+        if columns is None:
+            rows = [row for row in _rows(path, lines, separator, numbers[0]) if _holds_data(row[1], header)]
+            for line, cells in rows:
+                if (header or not layout.ragged) and any(map(str.strip, cells[width:])):
+                    message = f"{shown(separator.join(cells))} has more than {width} cells"
                     raise problem(path, line, f"{message}; quote a cell that holds the separator")
-        yield Block(path, layout, header, positions, mark, lines, [each[:-1] for each in columns[:width]])
+            numbers = [line for line, _ in rows]
+            columns = list(
+                zip(*((cells + [""] * (width - len(cells)))[:width] for _, cells in rows), strict=True)
+            )
+        if numbers:
+            yield Block(path, layout, header, positions, mark, numbers, columns)
+
+
+def _chunks(path: Path, stream: TextIO) -> Iterator[str]:
+    """Whole lines, without the last line end, and never cut inside a quoted cell."""
+    while chunk := stream.read(_CHUNK):
+        parts, quotes, room = [chunk], chunk.count('"'), MAX_LINE
+        while (
+            (quotes % 2 or not parts[-1].endswith("\n")) and room > 0 and (line := stream.readline(MAX_LINE))
+        ):
+            if len(line) == MAX_LINE:
+                raise problem(
+                    path, None, f"a line is over the limit of {MAX_LINE:,} characters; is this a table?"
+                )
+            parts.append(line)
+            quotes += line.count('"')
+            room -= len(line)
+        yield "".join(parts).removesuffix("\n")
+
+
+def _plain_columns(
+    lines: list[str], separator: str, header: Sequence[str], width: int
+) -> Sequence[Sequence[str]] | None:
+    """The columns in one split, several times faster than row by row, if no row needs a closer look."""
+    joined = separator.join(lines)
+    if '"' in joined or set(map(str.count, lines, repeat(separator))) != {width - 1}:
+        return None
+    cells = joined.split(separator)
+    if separator == _SPACES and cells != joined.split():
+        return None
+    columns = [cells[column::width] for column in range(width)]
+    return columns if all(_holds_data([cell], header[:1]) for cell in set(columns[0])) else None
 
 
 _Shape = tuple[str, int, list[str], dict[str, int], int]
@@ -211,15 +243,6 @@ def _by_width(
     return None
 
 
-def _lines(path: Path, stream: TextIO) -> Iterator[str]:
-    while line := stream.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            raise problem(
-                path, None, f"a line reaches the limit of {MAX_LINE:,} characters; is this a table?"
-            )
-        yield line
-
-
 def _split(line: str, separator: str) -> list[str]:
     """One line's trimmed cells, up to the last that holds anything."""
     cells = line.split()
@@ -233,16 +256,18 @@ def _split(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _rows(path: Path, text: Iterator[str], separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, lines: list[str], separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
     if separator == _SPACES:
-        yield from enumerate(map(str.split, text), skip + 1)
+        yield from enumerate(map(str.split, lines), first)
         return
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    line = skip + 1
+    reader = csv.reader(
+        (f"{text}\n" for text in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line = first
     try:
         for cells in reader:
             yield line, cells
-            line = skip + reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error as error:
         raise problem(path, line, f"not valid CSV ({error}); check the quotes in this row") from None
 

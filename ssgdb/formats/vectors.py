@@ -1,6 +1,7 @@
 """A user's own feature vectors, one for each shot."""
 
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,8 @@ def read_vectors(path: Path, encoding: str | None = None) -> tuple[list[str] | N
 def _npy(path: Path) -> Array:
     """Mapped, so nothing is unpickled and a header that lies about its shape allocates nothing."""
     try:
-        vectors = np.lib.format.open_memmap(path, mode="r")
+        with warnings.catch_warnings(action="ignore"):
+            vectors = np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
         raise problem(path, None, f"can't be read: {error.strerror}; check the path") from None
     except Exception:  # numpy evaluates the header as a Python literal, which can fail in many ways

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,13 +49,20 @@ def test_tables_as_they_are_saved_give_the_same_rows(saved, text):
         ("a,1,2\n", "line 1: found 'a,1,2'; expected shot,score"),
         ("a,1,2\nshot,score,rank\nb,1,2\n", "line 1: data above the header"),
         ("\n" * 60 + "a,1\n", "no table in the first 50 lines"),
-        pytest.param("shot,score\n" + "a,1\n" * 9000 + "b,x\n", "line 9002: score 'x'", id="late"),
-        pytest.param("a" * MAX_LINE, "limit of 1,000,000 characters", id="long"),
+        pytest.param("shot,score\n" + "a,1\n" * 90_000 + "b,x\n", "line 90002: score 'x'", id="late"),
+        pytest.param("a" * 2 * MAX_LINE, "limit of 1,000,000 characters", id="long"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_line_and_value(saved, text, message):
     with pytest.raises(InputError, match=message):
         rows_of(read_table(saved(text), None, LAYOUT))
+
+
+def test_a_long_table_equals_the_csv_modules_reading(saved):
+    random = np.random.default_rng(0)
+    rows = [(f"v:{n}", random.random(), "two\n" * 40 if 9000 < n < 14_000 else "") for n in range(40_000)]
+    csv.writer(stream := io.StringIO()).writerows([("shot", "score", "note"), *rows])
+    assert rows_of(read_table(saved(stream.getvalue()), None, LAYOUT)) == [row[:2] for row in rows]
 
 
 def test_written_text_is_no_formula_and_numbers_stay_numbers():
