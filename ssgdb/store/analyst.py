@@ -6,6 +6,7 @@ import psycopg
 from psycopg import sql
 
 from ssgdb.api.errors import SsgdbError, UsageError
+from ssgdb.store.database import Database, driver
 
 MARK = "ssgdb analyst"
 NAME_BYTES = 63
@@ -29,13 +30,20 @@ HAS_OTHER_OWNERS = """
 """
 
 
-def add_analyst(connection: psycopg.Connection, name: str) -> str:
+def add_analyst(database: Database, name: str) -> str:
     """Make the role, or renew its password if it is an analyst already, and return the password.
 
     The server is sent only a salted verifier, so the password can't reach its log.
     """
     if not 0 < len(name.encode()) <= NAME_BYTES or name.startswith("pg_") or name in ("public", "none"):
         raise UsageError(f"{name!r} can't name a role: it is reserved, empty or over {NAME_BYTES} bytes")
+    with database.transaction() as connection:
+        password = _make_role(driver(connection), name)
+        grant(driver(connection), name)
+    return password
+
+
+def _make_role(connection: psycopg.Connection, name: str) -> str:
     found = connection.execute(
         "SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = %s", [name]
     ).fetchone()
@@ -65,7 +73,6 @@ def add_analyst(connection: psycopg.Connection, name: str) -> str:
         raise SsgdbError(
             f"{user} may not make or change the role {name}; have an administrator give {user} CREATEROLE"
         ) from None
-    grant(connection, name)
     return password
 
 
