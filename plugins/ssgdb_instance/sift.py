@@ -16,6 +16,8 @@ _STORED, _ASKED = 600, 2000
 """The most descriptors taken from a keyframe, and from an example, whose region may be small."""
 _EXACT_UP_TO = 20_000
 _BATCH = 100_000
+_PROBES = 16
+_SAMPLES_A_LIST = 64
 
 
 def describe(picture: api.Picture, most: int) -> tuple[Array, Array]:
@@ -48,12 +50,12 @@ def _write(shots: api.Shots, folder: Path) -> None:
     faiss.omp_set_num_threads(api.threads())
     stored = shots.blob(SIFT.name)
     lists = min(1024, math.isqrt(len(stored.data)))
-    index = faiss.index_factory(
+    index: Any = faiss.index_factory(
         SIFT.width, f"IVF{lists},PQ64x4fs" if len(stored.data) > _EXACT_UP_TO else "Flat"
     )
     if not index.is_trained:
-        index.nprobe, index.cp.niter = 16, 5
-        index.train(stored.data[:: len(stored.data) // (64 * lists)].astype(np.float32))
+        index.cp.niter = 5
+        index.train(stored.data[:: len(stored.data) // (_SAMPLES_A_LIST * lists)].astype(np.float32))
     for start in range(0, len(stored.data), _BATCH):
         index.add(stored.data[start : start + _BATCH].astype(np.float32))
         api.progress(start / len(stored.data))
@@ -93,12 +95,10 @@ def _nearest(
         allowed = query.allows(shots)[shots.keyframes.shot]
         if not (index.ntotal and allowed.any()):
             continue
-        chosen = None
-        if not allowed.all():
-            bits = np.packbits(np.repeat(allowed, np.diff(offsets)), bitorder="little")
-            chosen = faiss.SearchParametersIVF(
-                sel=faiss.IDSelectorBitmap(bits), nprobe=getattr(index, "nprobe", 1)
-            )
+        bits = None if allowed.all() else np.packbits(np.repeat(allowed, np.diff(offsets)), bitorder="little")
+        selector = None if bits is None else faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+        chosen = faiss.SearchParametersIVF()
+        chosen.nprobe, chosen.sel = _PROBES, selector
         near, row = index.search(descriptors, k, params=chosen)
         keyframe = np.searchsorted(offsets, row.clip(0), side="right") - 1
         found = (
@@ -119,7 +119,7 @@ def search(
     *,
     k: Annotated[int, Range(1, 1000)] = 20,
     votes: Literal["margin", "count"] = "margin",
-    outside: Annotated[float, Range(0, 100)] = 0.5,
+    outside: Annotated[float, Range(0, 100)] = 0.25,
 ) -> api.Scores:
     """Finds textured objects and places by k-NN votes of RootSIFT descriptors.
 
@@ -138,7 +138,7 @@ def search(
         first = np.unique(np.column_stack([voter, shot]), axis=0, return_index=True)[1]
         vote, shot, time = vote[first], shot[first], time[first]
     keyframes, at = np.unique(np.rec.fromarrays([shot, time]), return_inverse=True)
-    best = pool([api.Scores(keyframes.f0, np.bincount(at, vote), keyframes.f1)])
+    best = pool([api.Scores(keyframes["f0"], np.bincount(at, vote), keyframes["f1"])])
     return api.Scores(best.shot, np.bincount(np.searchsorted(best.shot, shot), vote), best.time)
 
 

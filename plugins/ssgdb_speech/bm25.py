@@ -71,7 +71,7 @@ def rank(query: Query, parts: Parts, k1: float, b: float, own: float, phrase: fl
     its words' idf together, and a hit must have one. An unquoted query of three words or more is also
     tried as a phrase, at `phrase` times that weight. With `own` and `phrase` at 0 this is the paper's run.
     """
-    documents = sum(np.count_nonzero(postings.lengths) for _, postings in parts)
+    documents = sum(int(np.count_nonzero(postings.lengths)) for _, postings in parts)
     pieces = _QUOTED.split(query.text)
     quotes = [_phrase(piece, parts, documents) for piece in pieces[1::2] if units([piece])]
     terms = _terms(" ".join(pieces[::2]), parts, documents)

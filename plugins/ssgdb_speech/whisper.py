@@ -30,7 +30,7 @@ def _model() -> WhisperModel:
     return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads())
 
 
-def _listen(samples: Array, language: str, repetition_penalty: float = 1.0) -> list[Segment]:
+def _listen(samples: Array, language: str, no_repeats_of: int = 0) -> list[Segment]:
     """Beam search alone: the usual retries sample at random, and the same sound must give the same words.
 
     Each window stands by itself, since a mistake that is passed on as a prompt tends to repeat. With
@@ -41,7 +41,7 @@ def _listen(samples: Array, language: str, repetition_penalty: float = 1.0) -> l
         language=language or "en",
         multilingual=not language,
         temperature=0,
-        repetition_penalty=repetition_penalty,
+        no_repeat_ngram_size=no_repeats_of,
         condition_on_previous_text=False,
         word_timestamps=True,
     )
@@ -49,8 +49,8 @@ def _listen(samples: Array, language: str, repetition_penalty: float = 1.0) -> l
 
 
 def _looping(segment: Segment) -> bool:
-    """Text that compresses this well is the decoder stuck on a phrase."""
-    return segment.compression_ratio > 2.4
+    """The decoder stuck on a phrase. The usual bound of 2.4 also catches a sentence that is said twice."""
+    return segment.compression_ratio > 5
 
 
 def _invented(segment: Segment) -> bool:
@@ -62,7 +62,7 @@ def _words(window: list[Utterance], language: str) -> Iterator[Word]:
     samples = np.concatenate([utterance.samples for utterance in window])
     segments = _listen(samples, language)
     if any(_looping(segment) and not _invented(segment) for segment in segments):
-        segments = _listen(samples, language, repetition_penalty=1.3)
+        segments = _listen(samples, language, no_repeats_of=5)
     bounds = offsets([len(utterance.samples) for utterance in window]) / RATE
     for segment in filterfalse(_invented, segments):
         for word in segment.words:

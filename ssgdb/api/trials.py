@@ -191,7 +191,7 @@ class Bench:
         )
         region = np.zeros(outside.picture(0).shape[:2], bool)
         region[30:110, 60:180] = True
-        queries = {}
+        queries: dict[str, Query] = {}
         if "text" in step.uses:
             queries |= {"the text 'red boat'": Query("red boat"), "nonsense": Query('qzx "未知" \'%')}
         if "examples" in step.uses:
