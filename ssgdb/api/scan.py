@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ssgdb.api.fusion import leading, pool
+from ssgdb.api.fusion import pool
 from ssgdb.api.query import Query
 from ssgdb.api.shots import Shots
 from ssgdb.api.steps import Cache
@@ -66,7 +66,7 @@ def closest(scans: Iterable[tuple[Shots, Array, Array]], query: Query, count: in
     A scan is a part of the collection, some of its keyframes and their distances. The distance that the
     earlier parts set rules out most rows of the later ones with a single comparison.
     """
-    best, bound = Scores.join(), np.float32(np.inf)
+    found, least, bound = [], np.empty(0, np.float32), np.inf
     for shots, keyframes, distances in scans:
         near = distances <= bound
         if query.videos is not None:
@@ -76,10 +76,11 @@ def closest(scans: Iterable[tuple[Shots, Array, Array]], query: Query, count: in
         owners = shots.keyframes.shot[keyframes]
         nearest = np.full(len(shots), np.inf, distances.dtype)
         np.minimum.at(nearest, owners, distances)
-        won = np.flatnonzero(distances == nearest[owners])
-        found = Scores(shots.id[owners[won]], -distances[won], shots.keyframes.time[keyframes[won]])
-        best = Scores.join([best, pool([found])])
-        if len(best) >= count:
-            best = leading(best, count)
-            bound = np.float32(-best.score.min())
-    return best
+        least = np.concatenate([least, nearest[nearest < bound]])
+        if len(least) >= count:
+            least = np.partition(least, count - 1)[:count]
+            bound = least[-1]
+        won = (distances == nearest[owners]) & (distances <= bound)
+        found.append(Scores(shots.id[owners[won]], -distances[won], shots.keyframes.time[keyframes[won]]))
+    joined = Scores.join(found)
+    return pool([joined[-joined.score <= bound]])
