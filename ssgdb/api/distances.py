@@ -49,9 +49,9 @@ def _cosine(a: Array, b: Array) -> Array:
 
 
 def _l1(a: Array, b: Array) -> Array:
-    import cv2
+    import faiss
 
-    return cv2.batchDistance(a, b, cv2.CV_32F, normType=cv2.NORM_L1)[0]
+    return faiss.pairwise_distances(a, b, faiss.METRIC_L1)
 
 
 def _with_squares(rows: Array) -> Array:

@@ -56,7 +56,7 @@ def strongest(edges: Edges, k: int) -> Edges:
 
 
 def halving(distances: Array, scale: float) -> Array:
-    """A map from distance to weight: 1 at no distance, 0.5 at `scale`, and halving again with each `scale`."""
+    """A map from distance to weight: 1 at no distance, and half as much with each `scale`."""
     return np.exp2(-np.asarray(distances, np.float32) / np.float32(scale))
 
 

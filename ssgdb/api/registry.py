@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from importlib.metadata import entry_points
 from typing import Any
 
 import pluggy
 
-from ssgdb.api import hooks
+from ssgdb.api import generic, hooks
 from ssgdb.api.errors import PluginError, cause
 from ssgdb.api.params import resolve
 from ssgdb.api.steps import (
@@ -53,6 +54,15 @@ def _claims(step: Step) -> Iterator[str]:
         yield f"feature:{step.name}"
 
 
+def _check_order(steps: list[Step]) -> None:
+    needs = {f.name: step.needs for step in steps if isinstance(step, Extractor) for f in step.features}
+    needs |= {step.name: step.needs for step in steps if isinstance(step, Trainer)}
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        raise PluginError(f"its features need each other in a circle: {' -> '.join(error.args[1])}") from None
+
+
 class Registry:
     """The steps of some plugins, by kind and name."""
 
@@ -78,7 +88,9 @@ class Registry:
         if not answers:
             raise PluginError("it has no function ssgdb_steps marked @api.hookimpl that returns its steps")
         steps = [step for answer in answers for step in answer]
-        self._owners |= self._checked_claims(plugin, steps)
+        claimed = self._checked_claims(plugin, steps)
+        _check_order([*self.steps(), *steps])
+        self._owners |= claimed
         self.plugins[plugin] = steps
         for step in steps:
             of_kind: dict[str, Any] = getattr(self, f"{KINDS[type(step)]}s")
@@ -114,6 +126,7 @@ class Registry:
 def installed() -> Registry:
     """Every installed plugin. Those shipped with ssgdb load first, so a newcomer loses a clash."""
     registry = Registry()
+    registry.add("ssgdb", generic)
     points = entry_points(group=hooks.GROUP)
     shipped = {point.name for point in points if point.dist and point.dist.name == "ssgdb"}
     for point in sorted(points, key=lambda point: (point.name not in shipped, point.name)):

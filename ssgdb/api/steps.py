@@ -46,7 +46,7 @@ class Feature:
 
 
 MEAN_FRAME = Feature("mean_frame", distance=L1)
-"""From the decode: the mean of all of a shot's frames, bars left out, at 12 x 9 in RGB (324 values, 0-255)."""
+"""From the decode: the mean of a shot's frames, bars left out, at 12 x 9 in RGB (324 values, 0-255)."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,10 @@
+"""The tables."""
+
+from ssgdb.store.schema import run_sql_beside
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)

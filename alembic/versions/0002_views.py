@@ -1,0 +1,10 @@
+"""The analysts' views and neighbour functions."""
+
+from ssgdb.store.schema import run_sql_beside
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)

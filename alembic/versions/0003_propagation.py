@@ -1,0 +1,10 @@
+"""Propagation in SQL."""
+
+from ssgdb.store.schema import run_sql_beside
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)

@@ -1,0 +1,10 @@
+"""Groups, timed tasks and the action log."""
+
+from ssgdb.store.schema import run_sql_beside
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)

@@ -1,0 +1,1 @@
+"""All SQL: tables, reads, binary writes, caches and the embedded server."""
