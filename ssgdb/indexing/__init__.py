@@ -1,0 +1,1 @@
+"""Finding files, working out what is stale, and running it here or on workers."""
