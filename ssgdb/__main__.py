@@ -1,0 +1,3 @@
+from ssgdb.cli import main
+
+main()

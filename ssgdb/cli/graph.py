@@ -1,0 +1,73 @@
+"""`ssgdb graph`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ssgdb.cli import render
+from ssgdb.cli.index import build_and_report
+from ssgdb.cli.session import Encoding, Format, Settings, Yes, confirm, connect, parse_settings, say
+
+app = typer.Typer(help="List, add, drop, import and export graphs.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_graphs(context: typer.Context, format: Format = "table") -> None:
+    """List the graphs."""
+    rows = [(g.name, g.builder, g.scope, g.edges, g.parameters) for g in connect(context).graphs()]
+    render.show(("name", "builder", "scope", "edges", "parameters"), rows, format)
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: str,
+    builder: Annotated[str, typer.Option(help="One of the builders in `ssgdb plugin list`.")],
+    scope: Annotated[
+        Literal["video", "collection"] | None, typer.Option(help="[default: the builder's]")
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Add a graph and build it."""
+    connect(context).add_graph(name, builder, scope, **parse_settings(settings))
+    build_and_report(context, [f"graph:{name}"])
+
+
+@app.command()
+def drop(context: typer.Context, name: str, yes: Yes = False) -> None:
+    """Drop a graph with its edges."""
+    collection = connect(context)
+    for graph in collection.graphs():
+        if graph.name == name:
+            fate = "" if graph.builder else " They were imported, and can't be built again."
+            confirm(f"{name} has {render.count(graph.edges, 'edge')}.{fate} Drop it?", yes)
+    collection.drop_graph(name)
+    say(f"Dropped {name}.")
+
+
+@app.command("import")
+def import_graph(
+    context: typer.Context,
+    name: str,
+    file: Annotated[Path, typer.Argument(help="src,dst,weight by shot name, plain or gzipped.")],
+    encoding: Encoding = None,
+) -> None:
+    """Import a graph from an edge file."""
+    edges = connect(context).import_graph(name, file, encoding=encoding)
+    say(f"Imported {render.count(edges, 'edge')} as {name}.")
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    name: str,
+    file: Annotated[Path | None, typer.Argument(help="[default: standard output]")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as FILE.")] = None,
+    format: Annotated[
+        Literal["csv", "graphml", "npz"] | None, typer.Option(help="[default: by the file's suffix, or csv]")
+    ] = None,
+) -> None:
+    """Write a graph as CSV, GraphML or a scipy .npz."""
+    connect(context).export_graph(name, file or output or sys.stdout, format)

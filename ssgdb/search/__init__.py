@@ -1,0 +1,1 @@
+"""From a query to ranked shots: searchers, fusion, propagation; and scoring runs."""
