@@ -71,7 +71,7 @@ def _asking(replace: Callable[..., None], file: Path, yes: bool) -> None:
 @app.command()
 def backup(context: typer.Context, file: Path, yes: Yes = False) -> None:
     """Write the whole collection to one file, while it stays in use."""
-    _asking(connect(context).backup, file, yes)
+    _asking(connect(context).admin.backup, file, yes)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
@@ -79,7 +79,7 @@ def backup(context: typer.Context, file: Path, yes: Yes = False) -> None:
 def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
     """Load a backup. Asks before it replaces a collection."""
     collection = connect(context)
-    _asking(collection.restore, file, yes)
+    _asking(collection.admin.restore, file, yes)
     say(f"Restored {count(len(collection.videos()), 'video')}.")
 
 
@@ -89,7 +89,7 @@ def analyst(context: typer.Context, name: str) -> None:
     from ssgdb.store.urls import login_url
 
     collection = connect(context)
-    password, server = collection.add_analyst(name), collection.embedded
+    password, server = collection.admin.add_analyst(name), collection.embedded
     loopback = {"host": "127.0.0.1"} if server and server.port else {}
     print(login_url(collection.database.url, user=name, password=password, **loopback))
     say("The password in this URL is shown only now.")
@@ -100,7 +100,7 @@ def analyst(context: typer.Context, name: str) -> None:
 @app.command()
 def check(context: typer.Context, format: Format = "table") -> None:
     """Verify that the stored collection keeps its rules."""
-    breaches = connect(context).check()
+    breaches = connect(context).admin.check()
     if breaches or format != "table":
         context.obj.show((breach._asdict() for breach in breaches), format, ["rule", "cases", "example"])
     say(f"error: {count(len(breaches), 'rule')} broken" if breaches else "All rules hold.")

@@ -20,5 +20,5 @@ def worker(
     """Do the work that `ingest --queue` queued."""
     # A service manager's request to stop hands the jobs back, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda *_: context.exit())
-    if connect(context).work(jobs, until_idle=until_idle, say=say):
+    if connect(context).admin.work(jobs, until_idle=until_idle, say=say):
         raise typer.Exit(1)

@@ -93,8 +93,6 @@ def _open_for_writing() -> set[str]:
 
 def watch(intake: Intake, act: Callable[[Intake], Report]) -> Iterator[Report]:
     """Call `act` on each batch of arrivals, for ever. A share or a server that goes away is waited for."""
-    if intake.shots or intake.recut:
-        raise UsageError("a watch can't take a shot list or cut anew; ingest those videos by themselves")
     for path in intake.paths:
         if not path.expanduser().exists():
             raise UsageError(f"{path}: no such folder to watch")
