@@ -39,7 +39,7 @@ def three_keyframes(
         found.append((src * len(shots) + dst, halving(distance, scale)))
     common = reduce(np.intersect1d, (pairs for pairs, _ in found))
     weights = [weight[np.intersect1d(pairs, common, return_indices=True)[1]] for pairs, weight in found]
-    edges = Edges(*np.divmod(common, max(len(shots), 1)), np.mean(weights, axis=0))
+    edges = Edges(common // len(shots), common % len(shots), np.mean(weights, axis=0))
     return edges[storable(edges.weight, floor)]
 
 

@@ -51,7 +51,7 @@ def _named(example: Example, index: Index) -> set[str]:
         term
         for source in _sources(index)
         for shots in index.parts(source)
-        for position in np.flatnonzero(shots.id == example.context.id[0])
+        for position in np.flatnonzero(shots.id == example.context.id[0]).tolist()
         for term in shots.sparse(source)[position]
     }
 

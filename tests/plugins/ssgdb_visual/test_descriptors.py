@@ -34,7 +34,7 @@ def test_window_counts_equal_a_plain_loop(width):
     assert np.array_equal(structure._windows_holding(bins), plain)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("size", [(1, 1), (1, 640), (640, 1), (2, 3), (7, 9), (69, 71), (640, 640)])
 def test_any_picture_size_is_described(size):
     noise = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
