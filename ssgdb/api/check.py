@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from types import ModuleType
 
-from ssgdb.api import samples
+from ssgdb.api import generic, samples
 from ssgdb.api.errors import PluginError, UsageError, cause
 from ssgdb.api.hooks import GROUP
 from ssgdb.api.memory import video_of
@@ -58,8 +58,9 @@ def _module_name(plugin: str | ModuleType) -> str:
 def _load(plugin: str | ModuleType) -> tuple[Registry, list[Step]]:
     """The plugin's steps, in a registry with the other installed plugins, whose features it may use."""
     module, points, registry = _module_name(plugin), entry_points(group=GROUP), Registry()
+    registry.add("ssgdb", generic)
     for other in installed().plugins:
-        if points[other].module != module:
+        if other in points.names and points[other].module != module:
             registry.add(other, points[other].load())
     registry.add(module, plugin if isinstance(plugin, ModuleType) else importlib.import_module(module))
     return registry, registry.plugins[module]

@@ -114,14 +114,12 @@ class Bench:
         trainer = self._registry.trainers[name]
         return _checked_state(trainer.train(self._together, **self.catalog.parameters(trainer)))
 
-    def _reach(self, needs: Sequence[str], path: tuple[str, ...] = ()) -> frozenset[str]:
+    def _reach(self, needs: Sequence[str]) -> frozenset[str]:
         """These needs, and all that they need in turn."""
         reached = set(needs)
         for need in needs:
-            if need in path:
-                raise PluginError(f"its needs go round in a circle: {' -> '.join([*path, need])}")
             if maker := self._registry.maker.get(need) or self._registry.trainers.get(need):
-                reached |= self._reach(maker.needs, (*path, need))
+                reached |= self._reach(maker.needs)
             elif need not in (KEYFRAMES, WORDS):
                 self.catalog.feature(need)
         return frozenset(reached)
