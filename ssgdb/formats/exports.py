@@ -34,8 +34,12 @@ class Clip:
         return first, max(1, round(self.end * rate) - first)
 
 
-def write_clips_csv(stream: TextIO, clips: Sequence[Clip]) -> None:
-    write_csv(stream, [field.name for field in fields(Clip)], map(astuple, clips))
+def write_clips_csv(stream: TextIO, clips: Sequence[Clip], topics: Sequence[str] | None = None) -> None:
+    """`topics`, one for each clip, make a first column."""
+    header, rows = [field.name for field in fields(Clip)], list(map(astuple, clips))
+    if topics:
+        header, rows = ["topic", *header], [(topic, *row) for topic, row in zip(topics, rows, strict=True)]
+    write_csv(stream, header, rows)
 
 
 def write_edl(stream: TextIO, clips: Sequence[Clip], title: str) -> None:

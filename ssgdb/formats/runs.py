@@ -37,8 +37,11 @@ _QRELS = Layout(
 _JUDGED = Layout("one shot name a line", {"shot": SHOT_HEADINGS}, [("shot",)])
 
 
-def read_run(path: Path, encoding: str | None = None) -> Run:
-    """Shots keep the file's order. An empty file is a run that found nothing."""
+def read_run(path: Path, encoding: str | None = None, topic: str | None = None) -> Run:
+    """Shots keep the file's order. An empty file is a run that found nothing.
+
+    With `topic`, a table that has no topic column, such as one search's results, is read as that topic.
+    """
     run: Run = {}
     with open_text(path, encoding, MAX_TABLE_BYTES) as stream:
         top = stream.tell()
@@ -49,10 +52,11 @@ def read_run(path: Path, encoding: str | None = None) -> Run:
         for block in parse_table(path, stream, _RUN):
             if "rank" in block:
                 block.numbers("rank")  # a space in a shot's name would shift the rank into the score
-            rows = zip(block.ids("topic"), block.text("shot"), block.numbers("score").tolist(), strict=True)
-            for row, (topic, shot, score) in enumerate(rows):
-                if run.setdefault(topic, {}).setdefault(shot, score) != score:
-                    raise block.problem(row, _twice(topic, shot))
+            topics = [topic] * len(block.lines) if topic and "topic" not in block else block.ids("topic")
+            rows = zip(topics, block.text("shot"), block.numbers("score").tolist(), strict=True)
+            for row, (name, shot, score) in enumerate(rows):
+                if run.setdefault(name, {}).setdefault(shot, score) != score:
+                    raise block.problem(row, _twice(name, shot))
     return run
 
 
