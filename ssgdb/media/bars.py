@@ -43,10 +43,11 @@ def _bars(grey: Array) -> tuple[int, int]:
 
 def _edge(lit: Array) -> int:
     """How many rows lie before a straight edge, with the row that scaling blurred; 0 if there is no edge."""
-    dark = int(np.argmax(lit > 0.25))
+    dark = int(np.argmax(lit > 0.3))
     if dark < 2 or dark > _WIDEST_BAR * len(lit):
         return 0
-    straight = lit[dark + 2] - lit[max(dark - 3, 0)] > 0.25 and np.median(lit[:dark]) < 0.02
+    # Compression smears an edge by a few rows, where an object or a pool of light widens over many.
+    straight = lit[dark + 1 : dark + 4].max() - lit[max(dark - 4, 0)] > 0.45 and np.median(lit[:dark]) < 0.02
     return dark + 1 if straight else 0
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from ssgdb.api import Array, Picture
 
@@ -20,7 +20,6 @@ _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
 _BT2020_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]], np.float32)
-_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 def settle_matrix(frame: av.VideoFrame) -> None:
@@ -36,7 +35,7 @@ def is_wide(frame: av.VideoFrame) -> bool:
 
 def to_rgb(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
     deep = is_wide(frame)
-    rgb = reformatter.reformat(frame, format="gbrp16le" if deep else "rgb24", interpolation=_EXACT, threads=1)
+    rgb = reformatter.reformat(frame, format="gbrp16le" if deep else "rgb24", threads=1)
     values: Array = rgb.to_ndarray()
     return _for_screen(values, frame.color_trc, frame.color_primaries) if deep else values
 

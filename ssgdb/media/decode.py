@@ -2,18 +2,19 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO
 
 import av
 
-from ssgdb.api import InputError, Span
+from ssgdb.api import InputError, Span, threads
 from ssgdb.media.detected import DetectedShots
 from ssgdb.media.given import ROUNDING, GivenShots
 from ssgdb.media.keyframes import Darkroom, DecodedShot, Keyframe, mean_frame, spooled
 from ssgdb.media.kinds import IMAGE_SUFFIXES
+from ssgdb.media.prefetch import prefetched
 from ssgdb.media.render import Renderer, Size
 from ssgdb.media.source import Source, no_frames, open_source
 from ssgdb.media.stills import Still, picture, read_image
@@ -26,7 +27,8 @@ Progress = Callable[[float | None], None]
 
 _IMAGE_FPS = 25.0
 _OVERRUN = 2.0  # seconds by which a shot list may outlast the picture, as the sound often does
-_PACKETS_A_REPORT = 64
+_FRAMES_A_REPORT = 64
+_PIXELS_AHEAD = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def _decode_video(
     source: Source, spans: Sequence[Span] | None, progress: Progress, spool: IO[bytes]
 ) -> Decoded:
     subtitles = Subtitles(source.container)
-    frames = _frames(source, subtitles, progress)
+    frames = _frames(source, subtitles)
     time, frame = next(frames, (0.0, None))
     if frame is None:
         raise no_frames(source.path)
@@ -108,12 +110,19 @@ def _decode_video(
     facts = _facts(source, size)
     darkroom = Darkroom(renderer, Sampler(frame), spool)
     shots = DetectedShots(darkroom) if spans is None else GivenShots(darkroom, spans)
-    for until, following in frames:
-        shots.add(time, until, frame, size, last=False)
-        time, frame, size = until, following, renderer.size(following)
+    rest = ((until, following, renderer.size(following)) for until, following in frames)
+    if threads() > 1:  # or the decoder's threads would stand idle whenever this one looks for boundaries
+        rest = prefetched(rest, min(_PIXELS_AHEAD // (frame.width * frame.height), 128))
+    with closing(rest):
+        for count, following in enumerate(rest):
+            shots.add(time, following[0], frame, size, last=False)
+            time, frame, size = following
+            if count % _FRAMES_A_REPORT == 0:
+                progress(min(time / facts.duration, 1.0) if facts.duration else None)
     duration = time + source.shown_for(frame)
     _check_spans(source.path, spans, duration)
     shots.add(time, duration, frame, size, last=True)
+    progress(1.0)
     return Decoded(
         **asdict(replace(facts, duration=duration)),
         loss=_loss(source, duration),
@@ -122,18 +131,12 @@ def _decode_video(
     )
 
 
-def _frames(
-    source: Source, subtitles: Subtitles, progress: Progress
-) -> Iterator[tuple[float, av.VideoFrame]]:
-    size = source.path.stat().st_size
-    for count, packet in enumerate(source.packets([source.video, *subtitles.streams])):
+def _frames(source: Source, subtitles: Subtitles) -> Iterator[tuple[float, av.VideoFrame]]:
+    for packet in source.packets([source.video, *subtitles.streams]):
         if packet.stream is source.video:
             yield from source.frames(packet)
         else:
             subtitles.add(packet)
-        if count % _PACKETS_A_REPORT == 0:
-            progress(min(packet.pos / size, 1.0) if packet.pos else None)
-    progress(1.0)
 
 
 def _facts(source: Source, size: Size) -> Probe:

@@ -88,12 +88,6 @@ class Candidate:
         return self._held
 
 
-def further_times(start: float, middle: float, end: float) -> list[float]:
-    """When a long shot has keyframes beside those three."""
-    times = (start + EVERY * step for step in range(1, int((end - start) / EVERY + 0.5)))
-    return [time for time in times if abs(time - middle) > EVERY / 2]
-
-
 class OpenShot:
     """Takes thumbnails and candidates in order of time, and holds a bounded number of frames."""
 
@@ -102,6 +96,7 @@ class OpenShot:
         self._darkroom = darkroom
         self._sum = np.zeros(SHAPE, np.int64)
         self._count = 0
+        self._clear = False
         self._regular: list[Candidate] = []  # the first, then one for each EVERY seconds
         self._middles: list[Candidate] = []  # spread over the second half so far; the last is the latest
 
@@ -112,12 +107,18 @@ class OpenShot:
         self._sum += thumbnails.sum(axis=0, dtype=np.uint32)
         self._count += len(thumbnails)
 
-    def offer(self, candidate: Candidate) -> None:
+    def offer(self, candidate: Candidate, clear: bool = True) -> None:
+        """A frame that is blank or in a transition is used only if the shot has no `clear` one."""
         regular, middles = self._regular, self._middles
+        if clear < self._clear:
+            return
+        if clear > self._clear:
+            self._clear = True
+            del regular[:], middles[:]
         if not regular or _slot(candidate, regular[0]) > _slot(regular[-1], regular[0]):
             regular.append(candidate)
-            if len(regular) > 6:
-                regular[-7].develop()
+            if len(regular) > 4:
+                regular[-5].develop()
         middles.append(candidate)
         while len(middles) > 1 and middles[1].time <= (self.start + candidate.time) / 2:
             del middles[0]

@@ -1,0 +1,104 @@
+"""Dissolves: a frame that is the sum of an earlier and a later picture, which are unrelated."""
+
+import math
+
+import numpy as np
+
+from ssgdb.api import Array
+from ssgdb.media.strip import FLAT, Gradual, Strip
+
+_HALF_LENGTHS = (1.1, 0.75, 0.5, 0.32, 0.2, 0.12)  # seconds
+
+
+def dissolves(strip: Strip, breaks: Array) -> list[Gradual]:
+    """None reaches across one of the sorted frames in `breaks`."""
+    found: list[Gradual] = []
+    apart = strip.frames_in(0.3)
+    colours = strip.chroma[:, ::2, :, ::2].reshape(len(strip), -1)
+    # Some of the brightness is enough to follow a blend of plain cards without every flicker looking like one.
+    vectors = np.hstack([strip.coarse + strip.level[:, None] / 4, colours], dtype=np.float32)
+    for half in _HALF_LENGTHS:
+        for a, middle, b in _blends(strip, vectors, half):
+            taken = any(other.first - apart <= b and a <= other.last + apart for other in found)
+            unbroken = np.searchsorted(breaks, a, "right") == np.searchsorted(breaks, b, "right")
+            if unbroken and not taken and _odds(strip, a, middle, b) > 0:
+                found.append(_extent(strip, vectors, a, b))
+    return found
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def _blends(strip: Strip, vectors: Array, half: float) -> list[list[int]]:
+    """Triples of frames whose middle one lies near the mean of the other two, the likeliest first."""
+    times = np.arange(strip.times[0] // half * half, strip.times[-1], half / 4)
+    a, middle = strip.at(times - half), strip.at(times)
+    b = np.minimum(2 * middle - a, len(strip) - 1)
+    travelled = np.cumsum(strip.changes)
+    usable = (b - a > 2) & (travelled[b] - travelled[a] > 0.3 * (strip.contrast[a] + strip.contrast[b]))
+    usable &= np.diff(middle, prepend=-1) > 0
+    a, middle, b = a[usable], middle[usable], b[usable]
+    part, whole = vectors[middle] - vectors[a], vectors[b] - vectors[a]
+    length = _dot(whole, whole) + 1
+    share = _dot(part, whole) / length
+    residue = _dot(part, part) / length - share**2 + (share - 0.5) ** 2
+    energy = strip.contrast**2 * strip.coarse.shape[1]
+    unlike = length > 0.15 * (energy[a] + energy[b]) + FLAT**2 * vectors.shape[1]
+    kept = np.flatnonzero(unlike & (np.abs(share - 0.5) < 0.15) & (residue < 0.35))
+    kept = kept[np.argsort((residue + _dip(strip, a, middle, b).clip(0.5))[kept], kind="stable")]
+    return np.column_stack([a[kept], middle[kept], b[kept]]).tolist()
+
+
+def _dip(strip: Strip, a: Array | int, middle: Array | int, b: Array | int) -> Array:
+    """Two unrelated pictures at half strength have half the fine detail of either; motion keeps it all."""
+    return 2 * strip.roughness[middle] / (strip.roughness[a] + strip.roughness[b])
+
+
+def _odds(strip: Strip, a: int, middle: int, b: int) -> float:
+    """Log odds of a dissolve, with weights rounded from a logistic regression."""
+    steps = strip.changes[a + 1 : b + 1]
+    largest_step = steps.max() / steps.sum()
+    detour = steps.sum() / (strip.change(a, b) + 0.1)
+    low, high = sorted(strip.contrast[[a, b]])
+    if high < FLAT:
+        return 1.0 if strip.plain_change(a, b) > 0.5 and detour < 1.5 else -math.inf
+    dip = float(_dip(strip, a, middle, b))
+    if low < FLAT or dip > 0.9:
+        return -math.inf
+    tone = np.clip(strip.tone_change(a, b), 0.03, 0.6)
+    length = strip.times[b] - strip.times[a]
+    odds = (
+        3 * math.log(tone)
+        - 17 * largest_step
+        - 4.5 * math.log(detour)
+        + 1.5 * math.log(length)
+        + 4 * low / high
+    )
+    odds += 14 * (0.7 - max(dip, 0.62))
+    if odds < -10 - 10 * (detour < 1.5) or (mismatch := strip.mismatch(a, b)) < 0.35:
+        return -math.inf
+    shown = strip.detail(middle)
+    before, after = strip.aligned(a, middle), strip.aligned(b, middle)
+    alone = min(_unexplained(shown, before), _unexplained(shown, after))
+    pairs = ((one, two) for one in (before, strip.detail(a)) for two in (after, strip.detail(b)))
+    together = min(_unexplained(shown, *pair) for pair in pairs)
+    return float(
+        odds + 15 * (min(mismatch, 0.65) - 0.55) + 10 * math.log((alone + 0.05) / (together + 0.05)) + 2.0
+    )
+
+
+def _unexplained(target: Array, *layers: Array) -> float:
+    """The share of the target's energy that the best weighted sum of the layers leaves."""
+    rows = np.reshape([*layers, target], (len(layers) + 1, -1))
+    products = np.einsum("ik,jk->ij", rows, rows).astype(np.float64) + np.eye(len(rows))
+    return float(1 / (np.linalg.inv(products)[-1, -1] * products[-1, -1]))
+
+
+def _extent(strip: Strip, vectors: Array, a: int, b: int) -> Gradual:
+    """Where the blend is half done, and where it would begin and end at the pace of its middle half."""
+    whole = vectors[b] - vectors[a]
+    shares = _dot(vectors[a : b + 1] - vectors[a], whole) / _dot(whole, whole)
+    early, middle, late = (a + int((shares < share).sum()) for share in (0.25, 0.5, 0.75))
+    margin = (late - early) * 3 // 4 + 1
+    return Gradual(max(early - margin, 0), middle, min(late + margin - 1, len(strip) - 1))
