@@ -78,7 +78,8 @@ def test_clips_hold_their_shots_and_one_without_a_file_stops_no_other(export, fi
     assert clip.name == "0002_my_film_2.mp4"
     with av.open(clip) as cut, av.open(films.videos("my_film")[0].path) as whole:
         frames, source = (
-            np.array([f.to_ndarray() for f in each.decode(video=0)], float) for each in (cut, whole)
+            np.array([f.to_ndarray(format="rgb24") for f in each.decode(video=0)], float)
+            for each in (cut, whole)
         )
     assert np.abs(frames - source[25:50]).mean() < 3
 
