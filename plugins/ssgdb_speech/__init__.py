@@ -1,7 +1,7 @@
 """Spoken words: recognition by Whisper, the `terms` feature, the `speech` graph and BM25 search."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from ssgdb import api
 from ssgdb.api import Range
@@ -10,11 +10,13 @@ from ssgdb.api.scan import Arrays, array_cache
 TERMS = "terms"
 
 
-def transcribe(sound: Iterable[api.Array], *, language: str = "") -> Iterable[api.Word]:
+def transcribe(
+    sound: Iterable[api.Array], *, size: Literal["base", "small"] = "base", language: str = ""
+) -> Iterable[api.Word]:
     """Recognises speech. `language` is a code such as `de`; left empty, it is detected every 30 seconds."""
     from ssgdb_speech.whisper import recognise
 
-    return recognise(sound, language)
+    return recognise(sound, size, language)
 
 
 def extract(shots: api.Shots) -> dict[str, api.Rows]:

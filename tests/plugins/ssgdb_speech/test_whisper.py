@@ -66,7 +66,7 @@ def segment(text, no_speech=0.1, compression=1.5):
 def test_a_loop_is_decoded_again_if_it_is_speech_and_dropped_if_not(monkeypatch, no_speech, expected):
     attempts = iter([[segment("loop", no_speech, compression=13)], [segment(" mended")]])
     monkeypatch.setattr(whisper, "_listen", lambda *_, **__: next(attempts))
-    assert [word.text for word in whisper._words([voices.Utterance(0, silence(1))], "")] == expected
+    assert [word.text for word in whisper._words(None, [voices.Utterance(0, silence(1))], "")] == expected
 
 
 def test_unbroken_speech_is_covered_once_by_windows_that_fit_the_model(narration):
