@@ -21,6 +21,9 @@ def export(
     run: Annotated[
         Path | None, typer.Option(help="Export a run, or what `search --format csv` printed; - is stdin.")
     ] = None,
+    group: Annotated[
+        str | None, typer.Option(help="Export a group of the workspace, by label or id.")
+    ] = None,
     shot: Annotated[list[str] | None, typer.Option(help="Export this shot; may be repeated.")] = None,
     topic: Annotated[
         str | None, typer.Option(help="Which of the run's topics, or an id for the list.")
@@ -39,8 +42,8 @@ def export(
     encoding: Encoding = None,
 ) -> None:
     """Write shots as CSV, EDL, OpenTimelineIO, TRECVID XML or cut clips."""
-    if sum(source is not None for source in (video, search, run, shot or None)) != 1:
-        raise typer.BadParameter("give one of VIDEO, --search, --run and --shot")
+    if sum(source is not None for source in (video, search, run, group, shot or None)) != 1:
+        raise typer.BadParameter("give one of VIDEO, --search, --run, --group and --shot")
     kind = format or (_BY_SUFFIX.get(output.suffix.lower()) if output else "csv")
     if kind is None:
         raise typer.BadParameter(
@@ -66,6 +69,8 @@ def export(
         for note in hits.notes:
             say(f"note: {note}")
         lists = {label: collection.clips([hit.shot for hit in hits], [hit.score for hit in hits])}
+    elif group is not None:
+        lists = {label: collection.clips(list(collection.workspace.group(group).shots)[:top])}
     else:
         names = shot or [each.name for each in collection.shots(video)]
         lists = {label: collection.clips(names[:top])}

@@ -32,6 +32,7 @@ _TRANSITIONS: dict[str, Transition] = {
     **dict.fromkeys(("", "first", "cut"), "cut"),
     **dict.fromkeys(("gradual", "dissolve", "fade", "wipe"), "gradual"),
 }
+MAX_NAME = 300
 _ROUNDING = 0.05
 """Seconds by which a shot may run into the next, and is then trimmed."""
 _LONGEST_FRAME = 0.21
@@ -92,6 +93,10 @@ def read_shots(
             rows = _retimed(rows, _TRECVID_FRAME, 1)
         elif to_last_frame and 0 < gap < _LONGEST_FRAME:
             rows = _retimed(rows, gap, 1)
+        unnumbered = [row for row in rows if row.span.number is None]
+        if 0 < len(unnumbered) < len(rows):
+            found = f"shot {shown(unnumbered[0].span.name)} has no number, as the video's others do"
+            raise problem(path, unnumbered[0].line, f"{found}; give it one, and put names in a column 'name'")
         _refuse_twins(path, "number", [(row.line, row.span.number) for row in rows])
         shots[video] = _checked(path, rows)
     _refuse_twins(path, "name", [(row.line, row.span.name) for rows in videos.values() for row in rows])
@@ -121,6 +126,8 @@ def _rows(block: Block, in_frames: bool) -> list[tuple[str | None, _Row]]:
             raise block.problem(
                 row, f"shot {shown(name)} is neither a number from 0 nor a name without spaces"
             )
+        if max(len(name), len(video or "")) > MAX_NAME:
+            raise block.problem(row, f"a name is over the limit of {MAX_NAME} characters; shorten it")
         own = None if name in ("", f"{video}:{number}") else name
         rows.append((video, _Row(block.lines[row], Span(starts[row], ends[row], kinds[row], number, own))))
     return rows

@@ -51,6 +51,11 @@ def test_search_results_directly_or_from_a_file(export, films, tmp_path):
     assert rows(export("--run", "hits.csv"), "shot", "score") == direct
 
 
+def test_a_group_in_its_own_order(export, films):
+    films.workspace.create_group("best", ["my_film:3", "my_film:1"])
+    assert rows(export("--group", "best"), "shot") == [["my_film:3"], ["my_film:1"]]
+
+
 def test_a_run_keeps_its_topics_and_order(export, tmp_path):
     assert rows(export("--run", "run", "--top", 1), "topic", "shot") == [
         ["7", "my_film:3"],

@@ -57,6 +57,8 @@ def test_frames_need_a_rate(saved):
         (HEADER + "a,x,0,1\nb,x,1,2\n", "line 3: shot name 'x' is also on line 2"),
         (HEADER + "a,1.5,0,1\n", "line 2: shot '1.5' is neither"),
         (HEADER + "a,1,0,1\nTotal,1,0,1\n", "line 3: 'Total' looks like a row of totals"),
+        (HEADER + "a,2,0,1\na,x,1,2\n", "line 3: shot 'x' has no number"),
+        pytest.param(HEADER + "a" * 301 + ",1,0,1\n", "line 2: a name is over the limit", id="long"),
         ("video,shot,start\na,1,0\n", "no end column"),
         ("0,10\n10,25\n", "seconds or frames"),
     ],
