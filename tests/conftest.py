@@ -5,15 +5,20 @@ import sys
 import uuid
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import psycopg
 import pytest
 
 import ssgdb
+from ssgdb import api
+from ssgdb.api.registry import installed
 from ssgdb.cli import app
+from ssgdb.indexing.tasks import perform
 from ssgdb.store.database import Database
 from ssgdb.store.embedded import Embedded
+from ssgdb.store.library import Library
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +35,8 @@ def server(tmp_path_factory):
     embedded = Embedded(tmp_path_factory.mktemp("server"))
     url = embedded.attach()
     with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")  # Hundreds of databases are slow to flush.
+        connection.execute("SELECT pg_reload_conf()")
         connection.execute("CREATE DATABASE blank")
     database = Database(_with_database(url, "blank"))
     database.prepare()
@@ -49,17 +56,19 @@ def new_collection(server, tmp_path_factory):
     def connect():
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(server, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE blank")
-            connection.execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE blank STRATEGY file_copy")
         return ssgdb.connect(_with_database(server, name), home=tmp_path_factory.mktemp("home"))
 
     return connect
 
 
 @pytest.fixture
-def collection(new_collection):
+def collection(new_collection, server):
     with new_collection() as opened:
         yield opened
+    with psycopg.connect(server, autocommit=True) as connection:
+        name = psycopg.conninfo.conninfo_to_dict(opened.database.url)["dbname"]
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def environment_of(collection):
@@ -82,3 +91,37 @@ def run_command(collection, *arguments, stdin=""):
 def cli(collection):
     """Runs `ssgdb` on the `collection` fixture; gives returncode, stdout and stderr."""
     return partial(run_command, collection)
+
+
+class InlinePool:
+    """Does tasks in the test's own process, which spares the start of a new one for each build."""
+
+    jobs = 1
+
+    def __init__(self, library, *_):
+        self.library, self.running = library, {}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def start(self, task):
+        self.running[task] = None
+
+    def wait(self):
+        return [(task, perform(self.library, task)) for task, _ in [self.running.popitem()]]
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    monkeypatch.setattr("ssgdb.collection.Pool", InlinePool)
+
+
+def with_plugin(collection, *steps):
+    """Gives a collection the installed plugins and one more with these steps. Only `inline` builds see it."""
+    registry = installed.__wrapped__()
+    registry.add("under_test", SimpleNamespace(ssgdb_steps=api.hookimpl(lambda: steps)))
+    collection.library = Library(collection.database, registry, collection.library.home)
+    return collection

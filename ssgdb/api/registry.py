@@ -77,14 +77,13 @@ class Registry:
         self.plugins: dict[str, list[Step]] = {}
         self.problems: dict[str, str] = {}
         self._owners = {f"feature:{name}": "the core" for name in (KEYFRAMES, WORDS, MEAN_FRAME.name)}
-        self._manager = pluggy.PluginManager(hooks.GROUP)
-        self._manager.add_hookspecs(hooks)
 
     def add(self, plugin: str, module: object) -> None:
         """Take all of a plugin's steps, or raise and take none."""
-        others = self._manager.get_plugins()
-        self._manager.register(module, plugin)
-        answers = self._manager.subset_hook_caller("ssgdb_steps", others)()
+        manager = pluggy.PluginManager(hooks.GROUP)  # One for each, so that a plugin's errors are its own.
+        manager.add_hookspecs(hooks)
+        manager.register(module, plugin)
+        answers = manager.hook.ssgdb_steps()
         if not answers:
             raise PluginError("it has no function ssgdb_steps marked @api.hookimpl that returns its steps")
         steps = [step for answer in answers for step in answer]
