@@ -1,5 +1,7 @@
 """SigLIP (Zhai et al., 2023): pictures and texts as vectors in one space."""
 
+import hashlib
+import json
 import shutil
 from collections.abc import Sequence
 from functools import partial
@@ -23,6 +25,7 @@ SIGLIP = models.Model(
 WIDTH = 768
 _LAYERS = _HEADS = 12
 _GRID, _SIDE = 14, 16
+_WINDOW, _WINDOWS_A_SIDE = 3, 5
 _TOKENS, _PADDING = 64, 1
 _HALF = np.array(0.5)
 
@@ -56,11 +59,20 @@ def _image_tower(tower: Weights, network: Network) -> str:
         np.split(head["attention.in_proj_bias"], 3),
         strict=True,
     )
-    probe = network.apply("Identity", head["probe"] @ query[0].T + query[1])
-    x = network.attention(probe, network.linear(x, key), network.linear(x, value), _HEADS)
-    x = network.linear(x, head.affine("attention.out_proj"))
-    wide = network.linear(network.norm(x, head.affine("layernorm")), head.affine("mlp.fc1"))
-    return network.apply("Add", x, network.linear(network.gelu(wide, "tanh"), head.affine("mlp.fc2"), True))
+    sees = _views()
+    probes = network.apply("Identity", np.repeat(head["probe"] @ query[0].T + query[1], len(sees), axis=1))
+    exactly = partial(network.linear, exact=True)
+    x = network.attention(probes, exactly(x, key), exactly(x, value), _HEADS, sees)
+    x = exactly(x, head.affine("attention.out_proj"))
+    wide = exactly(network.norm(x, head.affine("layernorm")), head.affine("mlp.fc1"))
+    return network.apply("Add", x, exactly(network.gelu(wide, "tanh"), head.affine("mlp.fc2")))
+
+
+def _views() -> api.Array:
+    """Which patches the pooling head sees: all of them, and then those of each window."""
+    along = np.arange(_GRID) - np.linspace(0, _GRID - _WINDOW, _WINDOWS_A_SIDE).round()[:, None]
+    inside = (along >= 0) & (along < _WINDOW)
+    return np.vstack([np.ones(_GRID**2, bool), np.kron(inside, inside)])
 
 
 def _text_tower(tower: Weights, network: Network) -> str:
@@ -85,7 +97,7 @@ def _image_encoder(precision: Precision) -> Encoder:
         probe = {"patches": models.patches(models.probe_picture(), _GRID, _GRID, _SIDE)}
         models.write_encoder(target, partial(_image_tower, tower), probe, precision)
 
-    return Encoder(models.converted(SIGLIP, f"image-{precision}-1", convert))
+    return Encoder(models.converted(SIGLIP, f"image-{precision}-2", convert))
 
 
 @models.once
@@ -104,16 +116,39 @@ def _text_encoder(precision: Precision) -> tuple[Any, api.Array, Encoder]:
 
 
 def encode_picture(picture: api.Picture, precision: Precision) -> api.Array:
-    """A unit vector. The picture is squeezed to a square, as in the model's training."""
-    return api.unit(_image_encoder(precision)(patches=models.patches(picture, _GRID, _GRID, _SIDE))[0])
+    """Unit vectors: the whole picture's, and then one for each of 25 windows that tile it.
+
+    The picture is squeezed to a square, as in the model's training. A window's vector comes from the same
+    pass, by showing the pooling head that window's patches alone; it keeps what is too small to tell in
+    the whole.
+    """
+    return api.unit(_image_encoder(precision)(patches=models.patches(picture, _GRID, _GRID, _SIDE)))
 
 
 def encode_text(texts: Sequence[str], *, precision: Precision = "int8") -> api.Array:
-    """A unit vector for each text, of which the model reads the first 63 tokens."""
+    """A unit vector for each text, of which the model reads the first 63 tokens.
+
+    Several texts are taken for a list of labels, whose vectors are kept on disk: a thousand take the model
+    half a minute.
+    """
+    if len(texts) <= 1:
+        return _encode_texts(texts, precision)
+    digest = hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:16]
+    folder = models.derived(
+        SIGLIP,
+        f"texts-{precision}-{digest}",
+        lambda target: np.save(target / "texts.npy", _encode_texts(texts, precision)),
+    )
+    return np.load(folder / "texts.npy")
+
+
+def _encode_texts(texts: Sequence[str], precision: Precision) -> api.Array:
     tokenizer, vocabulary, encoder = _text_encoder(precision)
 
     def encode(text: str) -> api.Array:
         api.progress()
-        return encoder(tokens=vocabulary[tokenizer.encode(text).ids])[0]
+        # Bytes of a command line that are not UTF-8 arrive as lone surrogates, which the tokenizer refuses.
+        tokens = tokenizer.encode(text.encode(errors="ignore").decode()).ids
+        return encoder(tokens=vocabulary[tokens])[0]
 
     return api.unit(np.reshape(api.parallel_map(encode, texts), (-1, WIDTH)))

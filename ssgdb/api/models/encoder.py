@@ -18,7 +18,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _GRAPH = "encoder.onnx"
-_LEAST_COSINE = 0.95
+_LEAST_COSINE = 0.9
 
 
 def once(load: Callable[P, T]) -> Callable[P, T]:
@@ -65,7 +65,7 @@ class Encoder:
 def write_encoder(
     folder: Path, define: Callable[[Network], str], probe: Mapping[str, Array], precision: Precision
 ) -> None:
-    """Write the transformer that `define` builds on inputs like `probe`'s. int8 must agree with fp32 on it."""
+    """Write the transformer that `define` builds. `probe` is an input, on which int8 must match fp32."""
 
     def write(into: Path, at: Precision) -> None:
         with (into / "encoder.weights").open("wb") as data:

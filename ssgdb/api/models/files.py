@@ -35,6 +35,11 @@ def converted(model: Model, name: str, convert: Callable[[Path, Path], None]) ->
     `name` must change whenever the result would. Once the folder is there, neither the network nor the
     model's own files are needed. Of several processes, one converts while the others wait for it.
     """
+    return derived(model, name, lambda target: convert(_source(model), target))
+
+
+def derived(model: Model, name: str, fill: Callable[[Path], None]) -> Path:
+    """As `converted`, for what needs none of the model's own files, such as its outputs for fixed inputs."""
     from platformdirs import user_cache_path
 
     kept = user_cache_path("ssgdb") / "models" / f"{model.repository.replace('/', '--')}-{model.commit[:12]}"
@@ -47,9 +52,10 @@ def converted(model: Model, name: str, convert: Callable[[Path, Path], None]) ->
     try:
         with _turn(kept / f"{name}.lock"):
             if not target.is_dir():
-                _fill(target, _source(model), convert)
+                _fill(target, fill)
     except Exception as error:
-        message = f"model {model.repository}: {cause(error)}"
+        named = f"model {model.repository}: "
+        message = named + cause(error).removeprefix(named)
         _failures[target] = (time.monotonic() + RETRY_AFTER_S, message)
         raise ModelError(message) from error
     return target
@@ -72,12 +78,12 @@ def _turn(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _fill(target: Path, source: Path, convert: Callable[[Path, Path], None]) -> None:
+def _fill(target: Path, fill: Callable[[Path], None]) -> None:
     """The folder appears whole or not at all, even if the power fails."""
     draft = target.with_name(f"{target.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    convert(source, draft)
+    fill(draft)
     for path in filter(Path.is_file, draft.rglob("*")):
         with path.open("rb") as file:
             os.fsync(file.fileno())

@@ -89,8 +89,10 @@ class Network:
         rounded = np.rint(weight.T / step).astype(np.int8)
         return self.apply("DynamicQuantizeMatMul", x, rounded, step, "", bias, domain=_CONTRIB)
 
-    def attention(self, query: str, key: str, value: str, heads: int) -> str:
-        return self.apply("MultiHeadAttention", query, key, value, num_heads=heads, domain=_CONTRIB)
+    def attention(self, query: str, key: str, value: str, heads: int, sees: Array | None = None) -> str:
+        """`sees[i, j]` says whether query i may attend to key j; by default each attends to all."""
+        masks = () if sees is None else ("", "", np.where(sees, 0, -1e4).astype(np.float32)[None, None])
+        return self.apply("MultiHeadAttention", query, key, value, *masks, num_heads=heads, domain=_CONTRIB)
 
     def layer(self, x: str, layer: Layer) -> str:
         progress()

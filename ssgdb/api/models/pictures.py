@@ -6,7 +6,7 @@ from ssgdb.api.values import Array, Picture
 
 
 def patches(picture: Picture, rows: int, columns: int, side: int) -> Array:
-    """The picture stretched over a grid of square patches: one row of RGB bytes for each, in reading order."""
+    """The picture stretched over a grid of square patches: a row of RGB bytes each, in reading order."""
     from PIL import Image
 
     resized = Image.fromarray(picture).resize((columns * side, rows * side), Image.Resampling.BICUBIC)

@@ -1,0 +1,81 @@
+"""Instance search: the shots whose regions match the parts of an object, a person or a place."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from ssgdb import api
+from ssgdb.api.models import Precision
+from ssgdb.api.region_index import region_cache
+from ssgdb.api.region_search import Background, Matcher, background
+from ssgdb_instance.dinov2 import WIDTH
+from ssgdb_instance.features import REGIONS, cluster, look, regions_of
+
+CACHE = region_cache(REGIONS, axes=96)
+
+_PARTS_OF_REGION, _PARTS_OF_PICTURE, _MOST_PARTS = 2, 4, 8
+_WHOLE = 1.0
+_REJECTED_WEIGHT = -0.3
+_RIDGE = 2.0
+_COLOUR_GAIN = 6.0
+_DEVIATION = 0.1
+
+
+def _parts(example: api.Example, precision: Precision) -> tuple[api.Array, api.Array]:
+    """A few vectors for what the example shows, and the share of it that each stands for."""
+    from PIL import Image
+
+    if example.mask is None:
+        rows = example.shots.blob(REGIONS.name)[0]
+        regions = REGIONS.unpack(rows)
+        parts, shares = _merged(regions, np.ones(len(rows)) / max(len(rows), 1), _PARTS_OF_PICTURE)
+        return parts, shares * _WHOLE
+    # The whole picture goes through the model, as the stored ones did: a crop's patches would differ.
+    grid = look(example.picture, precision)[1]
+    mask = Image.fromarray(example.mask.astype(np.float32))
+    covered = np.asarray(mask.resize(grid.shape[1::-1], Image.Resampling.BOX))
+    patches = grid[covered >= min(0.5, covered.max())]
+    members = cluster(patches, _PARTS_OF_REGION)
+    return regions_of(patches, members), members.mean(axis=1)
+
+
+def _merged(parts: api.Array, shares: api.Array, count: int) -> tuple[api.Array, api.Array]:
+    if len(parts) <= count:
+        return parts, shares
+    members = cluster(parts, count) * shares
+    return api.unit(members @ parts), members.sum(axis=1)
+
+
+def _pooled(examples: Sequence[api.Example], precision: Precision) -> tuple[api.Array, api.Array]:
+    """All the examples' parts, merged to a bounded number so that feedback costs no more than a query."""
+    parts, shares = zip(*api.parallel_map(lambda each: _parts(each, precision), examples), strict=True)
+    merged, weights = _merged(np.concatenate(parts), np.concatenate(shares), _MOST_PARTS)
+    return merged, weights / weights.sum()
+
+
+def _distinctive(parts: api.Array, usual: Background) -> api.Array:
+    """Each part as it differs from the usual region, with the ways in which all regions vary played down."""
+    offsets = parts - usual.mean
+    variation = usual.covariance[:WIDTH, :WIDTH]
+    damping = variation * WIDTH / max(np.trace(variation), 1e-9) + _RIDGE * np.eye(WIDTH, dtype=np.float32)
+    shapes = np.linalg.solve(damping, offsets[:, :WIDTH].T).T
+    shapes /= (shapes * offsets[:, :WIDTH]).sum(axis=1, keepdims=True)
+    return np.hstack([shapes, _COLOUR_GAIN * parts[:, WIDTH:]])
+
+
+def search(query: api.Query, index: api.Index) -> api.Scores:
+    """Blank examples show nothing to look for, and find nothing."""
+    precision = cast(Precision, index.parameters(REGIONS.name)["precision"])
+    parts, weights = _pooled(query.examples, precision)
+    if not len(parts):
+        return api.Scores.join()
+    if query.rejected:
+        unwanted, shares = _pooled(query.rejected, precision)
+        parts, weights = np.vstack([parts, unwanted]), np.concatenate([weights, _REJECTED_WEIGHT * shares])
+    cached = index.cached(CACHE)
+    usual = background(REGIONS, cached)
+    return Matcher(REGIONS, usual, _distinctive(parts, usual), weights, _DEVIATION).search(cached, query)
+
+
+SEARCHER = api.Searcher("instance", search, uses=["examples"], needs=[REGIONS.name], auto=1.0, caches=[CACHE])
