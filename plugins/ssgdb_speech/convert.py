@@ -20,8 +20,7 @@ def convert(source: Path, target: Path) -> None:
         config["decoder_layers"],
         config["decoder_attention_heads"],
     )
-    with safe_open(source / "model.safetensors", "numpy") as file:
-        _fill(spec, file)
+    _fill(spec, source / "model.safetensors")
     spec.config.suppress_ids = generation["suppress_tokens"]
     spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
     spec.config.alignment_heads = generation["alignment_heads"]
@@ -29,14 +28,16 @@ def convert(source: Path, target: Path) -> None:
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     spec.register_vocabulary([tokenizer.id_to_token(token) for token in range(config["vocab_size"])])
     spec.validate()
-    spec.optimize(quantization="int8")
+    spec.optimize(quantization="int8_float32")
     spec.save(str(target))
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
 
 
-def _fill(spec: WhisperSpec, file: Any) -> None:
+def _fill(spec: WhisperSpec, path: Path) -> None:
     def tensor(name: str) -> np.ndarray:
-        return file.get_tensor(f"model.{name}")
+        """Whisper was trained at half precision, so nothing is lost, and half the memory is spared."""
+        with safe_open(path, "numpy") as file:
+            return file.get_tensor(f"model.{name}").astype(np.float16)
 
     def norm(into: Any, name: str) -> None:
         into.gamma, into.beta = tensor(f"{name}.weight"), tensor(f"{name}.bias")
