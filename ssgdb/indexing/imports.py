@@ -1,6 +1,6 @@
 """Users' own shots, transcripts, features, concepts and graphs. Each import is whole or not at all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,8 @@ from sqlalchemy import Connection
 from ssgdb.api.catalog import stored_form
 from ssgdb.api.distances import DISTANCES, unit
 from ssgdb.api.errors import InputError, PluginError, UsageError
-from ssgdb.api.params import MAX_EDGES_A_SHOT
 from ssgdb.api.steps import KEYFRAMES, WORDS, Feature
-from ssgdb.api.values import Array, Edges
+from ssgdb.api.values import Array, Edges, Span
 from ssgdb.indexing.collection_steps import replace_graph
 from ssgdb.indexing.recut import set_shots
 from ssgdb.store import features, graphs, listing, shots, transcripts, videos, work
@@ -24,6 +23,20 @@ from ssgdb.store.transcripts import Transcript
 from ssgdb.store.videos import listed_name
 
 
+def by_video_name(
+    path: Path, read: Mapping[str | None, list[Span]], name_of: Callable[[str | None], str]
+) -> dict[str, list[Span]]:
+    """A shot list by video name rather than by what it wrote, provided that this merges no two videos."""
+    written_as: dict[str, str | None] = {}
+    for written in read:
+        if (other := written_as.setdefault(name_of(written), written)) != written:
+            raise InputError(
+                f"{path}: {other!r} and {written!r} would both be the video {name_of(written)};"
+                " write each video's name as `ssgdb videos` shows it"
+            )
+    return {name: read[written] for name, written in written_as.items()}
+
+
 def import_shots(
     library: Library, path: Path, video: str | None, fps: float | None, encoding: str | None
 ) -> dict[str, int]:
@@ -33,7 +46,7 @@ def import_shots(
     known = {each.name for each in declare(library.database, library.registry).ledger.videos.values()}
 
     def name_of(written: str | None) -> str:
-        return listed_name(written or video or video_hint(path), known)
+        return listed_name(video or written or video_hint(path), known)
 
     def rate(written: str | None) -> float:
         with library.database.read() as connection:
@@ -42,9 +55,10 @@ def import_shots(
             raise UsageError(f"{path}: it counts frames, and {name_of(written)} is not indexed; give --fps")
         return found
 
-    listed = {name_of(written): spans for written, spans in read_shots(path, encoding, rate).items()}
-    if video and len(listed) == 1:
-        listed = {listed_name(video, known): next(iter(listed.values()))}
+    read = read_shots(path, encoding, rate)
+    if video and len(read) > 1:
+        raise UsageError(f"{path}: it lists {len(read)} videos, and --video is for a list of one")
+    listed = by_video_name(path, read, name_of)
     _check_names(library, path, listed)
     with library.database.write() as connection:
         videos.lock_names(connection)
@@ -56,7 +70,7 @@ def import_shots(
     return {name: len(spans) for name, spans in listed.items() if set_shots(library, ids[name], spans)}
 
 
-def _check_names(library: Library, path: Path, listed: dict[str, Any]) -> None:
+def _check_names(library: Library, path: Path, listed: Mapping[str, list[Span]]) -> None:
     """Refuse before the first write if a shot's name would be taken from another video."""
     wanted = [(name, video) for video, spans in listed.items() for _, name in shots.shot_names(video, spans)]
     with library.database.read() as connection:
@@ -78,8 +92,11 @@ def import_transcript(
         work.lock_video(connection, video.id)
         video = read_ledger(connection, [video.id]).video(name)
         transcripts.save(connection, video.id, Transcript("imported", words))
-        transcripts.align(connection, video)
-    return len(words)
+        if not (kept := transcripts.align(connection, video)) and video.shot_count:
+            raise InputError(
+                f"{path}: its words, from {words[0].start:g} s on, all lie outside {name}'s shots"
+            )
+    return kept
 
 
 def import_features(library: Library, name: str, path: Path, distance: str, encoding: str | None) -> int:
@@ -180,10 +197,6 @@ def import_graph(library: Library, name: str, path: Path, encoding: str | None) 
 
     graphs.check_name("graph", name)
     named = read_edges(path, encoding)
-    if len(named.edges) and (counts := np.bincount(named.edges.src)).max() > MAX_EDGES_A_SHOT:
-        raise InputError(
-            f"{path}: {named.names[counts.argmax()]} has more than the limit of {MAX_EDGES_A_SHOT:,} edges"
-        )
     with library.database.write(structure=True) as connection:
         ledger = declare_within(connection, library.database, library.registry).ledger
         ids = shots.shot_ids(connection, named.names, str(path))

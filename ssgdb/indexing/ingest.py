@@ -9,6 +9,7 @@ from ssgdb.api.steps import KEYFRAMES
 from ssgdb.api.values import Span
 from ssgdb.indexing import scan, sidecars
 from ssgdb.indexing.build import Build
+from ssgdb.indexing.imports import by_video_name
 from ssgdb.indexing.plan import Plan
 from ssgdb.indexing.pool import Pool
 from ssgdb.indexing.queue import enqueue
@@ -85,7 +86,7 @@ def _given_shots(intake: Intake, files: Sequence[Path]) -> dict[str, list[Span]]
         return probe(stems[name]).fps
 
     read = read_shots(intake.shots, intake.encoding, fps)
-    listed = {listed_name(video or only, stems): spans for video, spans in read.items()}
+    listed = by_video_name(intake.shots, read, lambda video: listed_name(video or only, stems))
     # A known video's name may be its stem with a suffix.
     if not any(name.startswith(stem) for name in listed for stem in stems):
         raise InputError(

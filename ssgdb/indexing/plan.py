@@ -158,6 +158,8 @@ class Plan:
         order: Order = {}
         for video in sorted(chosen, key=lambda v: -files[v.digest].stamp.size if v.digest in files else 0):
             order |= self._tasks_of(video, video.digest in files, failed)
+        if self.names and not any(KEYFRAMES in self.recipes[step].needs for step in self.steps):
+            needing = []  # What was asked for looks at no pictures.
         return order, [video for video in needing if video.digest not in files]
 
     def _tasks_of(self, video: Video, has_file: bool, failed: Collection[Task]) -> Order:

@@ -43,6 +43,7 @@ def basis(ledger: Ledger, step: str, video: int) -> object:
 def _commit(reader: Reader, step: str, video: Video) -> Iterator[Connection]:
     progress()
     with reader.database.write() as connection:
+        work.commit_lazily(connection)
         work.lock_video(connection, video.id)
         if basis(read_ledger(connection, [video.id]), step, video.id) != basis(reader.ledger, step, video.id):
             raise Changed

@@ -49,7 +49,15 @@ def search_topic(view: View, topic: Topic, use: Use, request: Request, notes: li
     try:
         ranking = rank(view, replace(request, text=text, examples=examples))
     except (InputError, UsageError) as error:
-        raise type(error)(f"topic {topic.id}: {error}") from None
+        absent = [
+            each.image for each in topic.examples if examples and each.image and not each.image.exists()
+        ]
+        hint = (
+            f" (its picture {absent[0]} is missing; name the pictures' folder with --images)"
+            if absent
+            else ""
+        )
+        raise type(error)(f"topic {topic.id}: {error}{hint}") from None
     notes += ranking.notes
     return _named(view, {topic.id: ranking.best})[topic.id]
 

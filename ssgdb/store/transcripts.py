@@ -83,10 +83,13 @@ def _preferred(connection: Connection, video: int) -> list[list[Word]]:
     return [list(map(Word, *columns)) for columns in distinct.values()]
 
 
-def align(connection: Connection, video: Video) -> None:
-    """Give each word to the shot in which its middle falls. If that changes nothing, nothing goes stale."""
+def align(connection: Connection, video: Video) -> int:
+    """Give each word to the shot in which its middle falls, and count those that found one.
+
+    If that changes nothing, nothing goes stale.
+    """
     if not video.shot_count:
-        return
+        return 0
     between = (video.first_shot, video.last_shot)
     spans = fetch(
         connection, "SELECT start_s, end_s FROM ssgdb.shots WHERE id BETWEEN %s AND %s ORDER BY id", *between
@@ -108,13 +111,9 @@ def align(connection: Connection, video: Video) -> None:
         "SELECT shot_id, words, starts, ends FROM ssgdb.speech WHERE shot_id BETWEEN %s AND %s ORDER BY 1"
     )
     recorded = "SELECT FROM ssgdb.work WHERE video_id = %s AND step = %s"
-    if fetch(connection, recorded, video.id, WORDS) and rows == fetch(connection, stored, *between):
-        return
-    connection.execute(delete(speech).where(speech.c.shot_id.between(*between)))
-    copy(
-        connection,
-        speech,
-        {"shot_id": "int4", "words": "text[]", "starts": "float8[]", "ends": "float8[]"},
-        rows,
-    )
-    work.record(connection, WORDS, [video.id])
+    if not fetch(connection, recorded, video.id, WORDS) or rows != fetch(connection, stored, *between):
+        connection.execute(delete(speech).where(speech.c.shot_id.between(*between)))
+        types = {"shot_id": "int4", "words": "text[]", "starts": "float8[]", "ends": "float8[]"}
+        copy(connection, speech, types, rows)
+        work.record(connection, WORDS, [video.id])
+    return sum(map(len, said.values()))

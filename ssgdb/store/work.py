@@ -60,6 +60,11 @@ def forget(connection: Connection, names: Sequence[str]) -> None:
         connection.execute(delete(column.table).where(column.in_(names)))
 
 
+def commit_lazily(connection: Connection) -> None:
+    """Don't wait for the disk. A crash may undo the last moment's steps, each whole, to be done again."""
+    connection.execute(text("SET LOCAL synchronous_commit = off"))
+
+
 def lock_video(connection: Connection, video: int) -> None:
     """Make the writers of one video take turns, so that each sees what the one before it did."""
     connection.execute(text("SELECT FROM ssgdb.videos WHERE id = :id FOR NO KEY UPDATE"), {"id": video})
