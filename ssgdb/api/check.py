@@ -4,11 +4,14 @@ From pytest: `check_plugin("my_plugin")`. From the shell: `ssgdb plugin check my
 """
 
 import importlib
+import sys
+import tomllib
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 
 from ssgdb.api import generic, samples
@@ -55,6 +58,19 @@ def _module_name(plugin: str | ModuleType) -> str:
     return next((point.module for point in entry_points(group=GROUP, name=plugin)), plugin)
 
 
+def module_in(folder: Path) -> str:
+    """The plugin module of a package that need not be installed. The folder is put on `sys.path`."""
+    path = folder / "pyproject.toml"
+    try:
+        module, *_ = tomllib.loads(path.read_text("utf-8-sig"))["project"]["entry-points"][GROUP].values()
+    except (KeyError, ValueError) as error:
+        raise UsageError(
+            f"{path} names no module under [project.entry-points.{GROUP}]: {cause(error)}"
+        ) from None
+    sys.path[:0] = [str(folder.resolve()), str(folder.resolve() / "src")]
+    return str(module)
+
+
 def _load(plugin: str | ModuleType) -> tuple[Registry, list[Step]]:
     """The plugin's steps, in a registry with the other installed plugins, whose features it may use."""
     module, points, registry = _module_name(plugin), entry_points(group=GROUP), Registry()
@@ -71,7 +87,9 @@ def findings(plugin: str | ModuleType) -> Iterator[Finding]:
     path = _module_name(plugin)
     if isinstance(plugin, str) and not (path.split(".")[0].isidentifier() and find_spec(path.split(".")[0])):
         known = ", ".join(sorted(entry_points(group=GROUP).names))
-        raise UsageError(f"no plugin is named {plugin!r}; install it first, or pick one of {known}")
+        raise UsageError(
+            f"no plugin is named {plugin!r}; install it first, give its folder, or pick one of {known}"
+        )
     try:
         registry, steps = _load(plugin)
     except (Exception, SystemExit) as error:

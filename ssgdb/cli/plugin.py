@@ -111,12 +111,13 @@ def new(name: Annotated[Path, typer.Argument(help="The plugin's name, and the fo
 
 @app.command()
 def check(
-    name: Annotated[str, typer.Argument(help="An installed plugin, or a module.")], format: Format = "table"
+    name: Annotated[str, typer.Argument(help="An installed plugin, a module, or a plugin's folder.")],
+    format: Format = "table",
 ) -> None:
     """Run a plugin's steps on sample shots, with no database, and hold them to the contract."""
-    from ssgdb.api.check import findings
+    from ssgdb.api.check import findings, module_in
 
-    found = list(findings(name))
+    found = list(findings(module_in(Path(name)) if Path(name, "pyproject.toml").is_file() else name))
     rows = [(each.step, "ok" if each.passed else "FAILED", each.detail) for each in found]
     render.show(("step", "result", "detail"), rows, format)
     if not all(each.passed for each in found):

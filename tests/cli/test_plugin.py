@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ssgdb.api.check import check_plugin, sample_graph
+from ssgdb.api.check import sample_graph
 from tests.conftest import environment_of
 from tests.media.clips import write_clip
 
@@ -58,8 +58,9 @@ def test_a_new_plugin_is_short_links_the_right_shots_and_asks_pip_for_nothing(cl
     assert cli("plugin", "new", tmp_path / "My-graph").returncode == 0
     assert len((tmp_path / "My-graph/ssgdb_my_graph/__init__.py").read_text().splitlines()) < 20
     assert "dependencies = []" in (tmp_path / "My-graph/pyproject.toml").read_text()
-    monkeypatch.syspath_prepend(tmp_path / "My-graph")
-    check_plugin("ssgdb_my_graph")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    checked = cli("plugin", "check", tmp_path / "My-graph")
+    assert checked.returncode == 0 and "builder:My-graph  ok" in checked.stdout
     edges = sample_graph("ssgdb_my_graph", "My-graph", k=1)
     assert {(0, 3), (1, 5)} <= set(zip(edges.src, edges.dst, strict=True))
 
