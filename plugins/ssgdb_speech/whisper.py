@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
+from unicodedata import category
 
 import numpy as np
 from faster_whisper import WhisperModel
@@ -71,6 +72,21 @@ def _invented(segment: Segment) -> bool:
     return segment.no_speech_prob > 0.6 and (segment.avg_logprob < -0.6 or _looping(segment))
 
 
+def _joined(segment: Segment) -> list[Word]:
+    """Whisper cuts at hyphens, and at every token of scripts without spaces, even before a vowel sign.
+
+    What it wrote as one is put together again, in runs short enough to belong to one shot.
+    """
+    words: list[Word] = []
+    for piece in segment.words:
+        follows = words and piece.word[:1].strip()
+        if follows and (piece.end - words[-1].start < 1.5 or category(piece.word[0]).startswith("M")):
+            words[-1] = Word(words[-1].text + piece.word, words[-1].start, piece.end)
+        elif piece.word.strip():
+            words.append(Word(piece.word.strip(), piece.start, piece.end))
+    return words
+
+
 def _words(model: WhisperModel, window: list[Utterance], language: str) -> Iterator[Word]:
     samples = np.concatenate([utterance.samples for utterance in window])
     segments = _listen(model, samples, language)
@@ -78,13 +94,12 @@ def _words(model: WhisperModel, window: list[Utterance], language: str) -> Itera
         segments = _listen(model, samples, language, no_repeats_of=5)
     bounds = offsets([len(utterance.samples) for utterance in window]) / RATE
     for segment in filterfalse(_invented, segments):
-        for word in segment.words:
+        for word in _joined(segment):
             at = int(np.searchsorted(bounds[1:-1], (word.start + word.end) / 2))
             start, end = (
                 np.clip([word.start, word.end], *bounds[at : at + 2]) - bounds[at] + window[at].start / RATE
             )
-            if text := word.word.strip():
-                yield Word(text, round(float(start), 2), round(float(end), 2))
+            yield Word(word.text, round(float(start), 2), round(float(end), 2))
 
 
 def recognise(sound: Iterable[Array], size: str, language: str) -> Iterator[Word]:

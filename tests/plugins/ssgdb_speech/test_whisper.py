@@ -69,6 +69,17 @@ def test_a_loop_is_decoded_again_if_it_is_speech_and_dropped_if_not(monkeypatch,
     assert [word.text for word in whisper._words(None, [voices.Utterance(0, silence(1))], "")] == expected
 
 
+def test_pieces_of_one_word_are_joined_and_no_vowel_sign_is_left_alone():
+    texts = [" head", "-snarlers", " กิน", "ข้าว", "ผ", "ัด", "ไหม"]
+    pieces = [SimpleNamespace(word=text, start=at * 0.4, end=at * 0.4 + 0.4) for at, text in enumerate(texts)]
+    words = whisper._joined(SimpleNamespace(words=pieces))
+    assert [(word.text, word.start) for word in words] == [
+        ("head-snarlers", 0),
+        ("กินข้าวผัด", 0.8),
+        ("ไหม", pytest.approx(2.4)),
+    ]
+
+
 def test_unbroken_speech_is_covered_once_by_windows_that_fit_the_model(narration):
     talk = np.tile(narration[RATE:-RATE], 12)
     windows = list(voices.windows(np.array_split(talk, 7)))
