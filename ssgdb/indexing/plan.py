@@ -97,12 +97,19 @@ class Plan:
             meanings[f"method:{method}"] = [f"searcher:{method}"]
         for feature, maker in registry.maker.items():
             meanings.setdefault(feature, [f"extractor:{maker.name}"])
-        steps = named("graph, method or feature", name, meanings, "ssgdb plugin list")
-        if (graph_of := self.ledger.graphs.get(name)) and graph_of.step not in self.recipes:
-            raise UsageError(
-                f"graph {name}: its builder {graph_of.builder} is not installed, or refuses its parameters"
+        try:
+            graph_of = self.ledger.graphs.get(name.removeprefix("graph:"))
+            if graph_of and graph_of.step not in self.recipes:
+                raise UsageError(
+                    f"graph {graph_of.name}: its builder {graph_of.builder} is not installed,"
+                    " or no longer takes its parameters"
+                )
+            return named("graph, method or feature", name, meanings, "ssgdb plugin list")
+        except UsageError as error:
+            broken = (
+                f"the plugin {plugin} was not loaded: {why}" for plugin, why in registry.problems.items()
             )
-        return steps
+            raise UsageError("; ".join([str(error), *broken])) from None
 
     def built_on(self, need: str) -> list[str]:
         """Names for the chosen graphs and methods that rest on a need; "none" if there are none."""
