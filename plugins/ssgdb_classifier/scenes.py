@@ -81,9 +81,10 @@ def class_scores(state: State, gabor: Array) -> Array:
 
 def model_labels(shots: Shots, keyframes: Array) -> Array:
     """The class whose prompts SigLIP finds nearest to each keyframe."""
+    if len(keyframes) == 0:
+        return np.zeros(0, int)
     encode = shots.feature(_SIGLIP).encode_text
-    if len(keyframes) == 0 or encode is None:
-        return np.zeros(len(keyframes), int)
+    assert encode is not None
     texts = unit(np.array([np.mean(np.asarray(encode(prompts)), axis=0) for prompts in PROMPTS.values()]))
     return (shots.dense(_SIGLIP)[keyframes] @ texts.T).argmax(axis=1)
 
