@@ -50,10 +50,13 @@ def link(
     shots: api.Shots,
     *,
     k: Annotated[int, api.Range(1, 1000)] = 50,
-    floor: Annotated[float, api.Range(0, 1)] = 0.1,
+    scale: Annotated[float, api.Range(0.001, 2)] = 0.2,
+    floor: Annotated[float, api.Range(0, 1)] = 0.07,
 ) -> api.Edges:
-    """Each shot's k nearest by the cosine of their concepts' tf-idf vectors, which is also the weight."""
-    return api.cosine_edges(api.tfidf(shots.sparse("concepts").counts), k, floor)
+    """Each shot's k nearest by the cosine of their concepts' tf-idf vectors; 1 - `scale` gives weight 0.5."""
+    near = api.cosine_edges(api.tfidf(shots.sparse("concepts").counts), k, floor=0)
+    edges = api.Edges(near.src, near.dst, api.halving(1 - near.weight, scale))
+    return edges[api.storable(edges.weight, floor)]
 
 
 EXTRACTOR = api.Extractor(

@@ -1,6 +1,7 @@
 """Semantic search: the shots in which some view fits a description, or looks like the examples."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,8 +19,8 @@ _EVERYDAY = (
 )
 _PLAINNESS = 0.7
 _QUOTED = re.compile(r'["“„«].*?["”“»]', re.DOTALL)
-_EXAMPLES_WEIGHT = 0.5
-"""Examples say less here than a description does, and less than they do to instance search."""
+# Against 1 for instance search, which sees more in the same examples.
+_EXAMPLES_WEIGHT, _TEXT_BESIDE_EXAMPLES = 0.7, 0.3
 _DEVIATION = 0.02
 
 
@@ -33,11 +34,11 @@ def _described(text: str, index: api.Index) -> api.Array:
     )
 
 
-def _exemplified(query: api.Query, usual: Background) -> api.Array:
-    """The examples as whole pictures, less the collection's usual picture."""
-    pictures = np.array([example.vector(SIGLIP.name) for example in query.examples])
+def _shown(examples: Sequence[api.Example], usual: Background) -> api.Array:
+    """How the examples, as whole pictures, differ from the collection's usual one. Zero if all are blank."""
+    pictures = [row for row in api.parallel_map(lambda each: each.vector(SIGLIP.name), examples) if row.any()]
     wholes = usual.vectors[:: WINDOWS.count]
-    return pictures.sum(axis=0) - pictures.any(axis=1).sum() * wholes.sum(axis=0) / (len(wholes) + 1)
+    return api.unit(sum(pictures) - len(pictures) * wholes.sum(axis=0) / (len(wholes) + 1))
 
 
 def search(query: api.Query, index: api.Index) -> api.Scores:
@@ -45,10 +46,10 @@ def search(query: api.Query, index: api.Index) -> api.Scores:
     parts = index.cached(CACHE)
     usual = background(WINDOWS, parts)
     sought = []
+    if (wanted := _shown(query.examples, usual)).any():
+        sought.append((wanted, _EXAMPLES_WEIGHT))
     if query.text.strip():
-        sought.append((_described(query.text, index), 1.0))
-    if query.examples and (example := _exemplified(query, usual)).any():
-        sought.append((example, _EXAMPLES_WEIGHT))
+        sought.append((_described(query.text, index), _TEXT_BESIDE_EXAMPLES if sought else 1.0))
     if not sought:
         return api.Scores.join()
     vectors, weights = map(np.array, zip(*sought, strict=True))

@@ -6,12 +6,12 @@ from ssgdb import api
 from ssgdb_instance import features, instance, sift
 
 
-def similar_weight(distances: api.Array, *, scale: Annotated[float, api.Range(0.001, 2)] = 0.2) -> api.Array:
+def similar_weight(distances: api.Array, *, scale: Annotated[float, api.Range(0.001, 2)] = 0.18) -> api.Array:
     """The cosine distance `scale` gives weight 0.5."""
     return api.halving(distances, scale)
 
 
-SIMILAR = api.KnnBuilder("similar", similar_weight, feature="dino", k=10, floor=0.1, scope="collection")
+SIMILAR = api.KnnBuilder("similar", similar_weight, feature="dino", k=10, floor=0.15, scope="collection")
 
 
 @api.hookimpl

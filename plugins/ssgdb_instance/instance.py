@@ -15,8 +15,8 @@ from ssgdb_instance.features import REGIONS, cluster, look, regions_of
 CACHE = region_cache(REGIONS, axes=96)
 
 _PARTS_OF_REGION, _PARTS_OF_PICTURE, _MOST_PARTS = 2, 4, 8
-_WHOLE = 1.0
-_REJECTED_WEIGHT = -0.3
+_WITHOUT_REGION = 0.3  # of the weight of an example that points at what is wanted
+_REJECTED_WEIGHT = -0.4
 _RIDGE = 2.0
 _COLOUR_GAIN = 6.0
 _DEVIATION = 0.1
@@ -27,10 +27,9 @@ def _parts(example: api.Example, precision: Precision) -> tuple[api.Array, api.A
     from PIL import Image
 
     if example.mask is None:
-        rows = example.shots.blob(REGIONS.name)[0]
+        rows = _nearest_bag(example.shots.blob(REGIONS.name)[0], example.keyframe)
         regions = REGIONS.unpack(rows)
-        parts, shares = _merged(regions, np.ones(len(rows)) / max(len(rows), 1), _PARTS_OF_PICTURE)
-        return parts, shares * _WHOLE
+        return _merged(regions, np.full(len(rows), _WITHOUT_REGION) / len(rows), _PARTS_OF_PICTURE)
     # The whole picture goes through the model, as the stored ones did: a crop's patches would differ.
     grid = look(example.picture, precision)[1]
     mask = Image.fromarray(example.mask.astype(np.float32))
@@ -38,6 +37,14 @@ def _parts(example: api.Example, precision: Precision) -> tuple[api.Array, api.A
     patches = grid[covered >= min(0.5, covered.max())]
     members = cluster(patches, _PARTS_OF_REGION)
     return regions_of(patches, members), members.mean(axis=1)
+
+
+def _nearest_bag(rows: api.Array, keyframe: int) -> api.Array:
+    """Of a long shot's regions, those of the stretch around a keyframe."""
+    if not len(rows):
+        return rows
+    start = np.abs(REGIONS.keyframes(rows).astype(int) - keyframe).argmin() // REGIONS.count * REGIONS.count
+    return rows[start : start + REGIONS.count]
 
 
 def _merged(parts: api.Array, shares: api.Array, count: int) -> tuple[api.Array, api.Array]:
