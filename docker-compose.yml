@@ -12,6 +12,7 @@ x-ssgdb: &ssgdb
     SSGDB_DATABASE_URL: postgresql://ssgdb@db/ssgdb
     # Apart from the URL, so that it needs no escaping.
     PGPASSWORD: ${SSGDB_DB_PASSWORD:?choose a password for the database}
+    SSGDB_TOKEN: ${SSGDB_TOKEN:-} # without one, the web page makes its own: see its log
   volumes:
     - data:/data # models and caches
     - type: bind

@@ -31,6 +31,8 @@ def assert_reads_and_no_more(url, forbidden):
         ).fetchall():
             connection.execute(f"SELECT * FROM ssg.{view}")
         assert connection.execute("SELECT * FROM ssg.neighbours(1)").fetchall()
+        assert connection.execute("SELECT * FROM ssg.in_neighbours(1)").fetchall()
+        assert connection.execute("SELECT * FROM ssg.propagate_auto('{1,2}', '{1,0.5}')").fetchall()
         for statement in forbidden:
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 connection.execute(statement)

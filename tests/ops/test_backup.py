@@ -28,6 +28,7 @@ def identity(collection):
 def test_a_collection_moves_whole_to_an_external_server_and_back(filled, new_collection, external, tmp_path):
     (tmp_path / "edges.csv").write_text("src,dst,weight\nv0:1,v1:2,0.5\n")
     filled.import_graph("by_hand", tmp_path / "edges.csv")
+    filled.workspace.create_group(["boats"], ["v0:1", "v1:2"])
     filled.remove("v2")
     filled.admin.backup(tmp_path / "out")
     with ssgdb.connect(external.database(), home=tmp_path / "home") as far, new_collection() as back:

@@ -2,6 +2,7 @@ import os
 import signal
 
 from ssgdb.store import queue
+from ssgdb.store.keeper import Postmaster
 from ssgdb.store.queue import TRIES, Job
 from tests.ops.faults import queue_of
 from tests.ops.processes import wait_for
@@ -34,6 +35,17 @@ def test_ctrl_c_hands_a_job_back_with_no_try_counted(rig, site, collection, cli)
         ended(worker, 130)
     assert collection.status().queue == (1, 0, [], {})
     assert site.ask("SELECT attempts FROM ssg_queue.procrastinate_jobs") == [(0,)]
+
+
+def test_a_worker_outlives_its_server(rig):
+    with rig.site() as site, site.connect() as collection:
+        collection.ingest(rig.files[0], only="none", queue=True)
+        with site.gate(after=0) as reached:
+            worker = site.start(*WORKER)
+            reached()
+            Postmaster.read(site.home / "postgres").signal(signal.SIGKILL)
+        assert "v0: done" in ended(worker)
+        assert len(collection.shots()) == 4
 
 
 def test_a_job_that_kills_its_workers_is_given_up_and_the_rest_is_done(rig, site, cli):
