@@ -7,15 +7,14 @@ from ssgdb.api.values import Transition
 from ssgdb.media.cuts import cuts, flashes
 from ssgdb.media.dissolves import dissolves
 from ssgdb.media.fades import fades
-from ssgdb.media.strip import FLAT, Strip
+from ssgdb.media.strip import FLAT, SHORTEST_SHOT, Strip
 
-SHORTEST_SHOT = 0.19
 CONTEXT = 4.0
 """Seconds of frames that must lie on either side of a boundary for it to be judged as in the whole video."""
 
 
 def boundaries(strip: Strip) -> tuple[dict[int, Transition], Array]:
-    """The frames that begin a shot, in order; and which frames are clear: neither blank nor in a transition."""
+    """The frames that begin a shot, in order, and a mask of those neither blank nor in a transition."""
     clear = strip.contrast >= FLAT
     if len(strip) < 2:
         return {}, clear

@@ -10,14 +10,15 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from ssgdb.api import Array, InputError, threads
 from ssgdb.media.colour import BT709, is_wide
+from ssgdb.media.container import MAX_FRAME_PIXELS
 from ssgdb.media.given import ROUNDING
 from ssgdb.media.render import Renderer
 from ssgdb.media.sound import Soundtrack
-from ssgdb.media.source import MAX_FRAME_PIXELS, Source, open_source
+from ssgdb.media.source import Source, open_source
 from ssgdb.media.stills import LONG_SIDE, fitted
 
 _TICK = Fraction(1, 90_000)
@@ -43,7 +44,7 @@ def browser_playable(path: Path) -> bool:
                 and not frame.interlaced_frame
                 and len(source.container.streams.video) == 1
                 and source.declared_end is not None
-                and abs(source.origin or 0) < 0.02
+                and abs(source.origin) < 0.02
             )
     except InputError:
         return False
@@ -164,7 +165,7 @@ class _Pictures:
         if not self._renderer.shows_as_is(frame):
             frame = av.VideoFrame.from_ndarray(self._renderer.picture(frame), "rgb24")
         frame = self._converter.reformat(
-            frame, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG", threads=1
+            frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range="MPEG", threads=1
         )
         frame.pts, frame.time_base = round((time - self._start) / _TICK) if self.started else 0, _TICK
         frame.pict_type = av.video.frame.PictureType.NONE
@@ -182,7 +183,7 @@ class _Sounds:
     def __init__(self, source: Source, output: OutputContainer, start: float, end: float) -> None:
         self.stream = output.add_stream("aac", _RATE, layout="stereo")
         self._output, self._start, self._end = output, start, end
-        self._track = Soundtrack(start + (source.origin or 0), _RATE, "stereo")
+        self._track = Soundtrack(start + source.origin, _RATE, "stereo")
         self._waiting: list[Array] = []
         self._received = self._written = 0
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ssgdb.api import Array
-from ssgdb.media.strip import FLAT, Strip, runs
+from ssgdb.media.strip import FLAT, SHORTEST_SHOT, Strip, runs
 
 _NEIGHBOURHOOD = 0.17  # seconds; wide enough to see past the repeated frames of a rate conversion
 _SPARSE = 0.3  # frames further apart than this say nothing of each other's motion
@@ -25,9 +25,13 @@ def flashes(strip: Strip) -> list[Pair]:
         top = first + int(excess[first : last + 1].argmax())
         if first == 0 or last == len(strip) - 1 or excess[top] < 12 + strip.contrast[first - 1] / 4:
             continue
-        # A brief, bright shot is neither washed out nor the picture before or after it.
+        lift = strip.coarse[top] + strip.level[top] - strip.coarse[[first - 1, last + 1]]
+        if (lift > strip.level[[first - 1, last + 1], None] - 8).mean(axis=1).max() < 0.88:
+            continue  # light adds to all of the picture, where a bright object in passing replaces part of it
+        # A short, bright shot is neither washed out nor the picture before or after it.
         washed_out = strip.level[top] > 190 and strip.level[top] + strip.contrast[top] > 225
-        if washed_out or min(strip.mismatch(top, first - 1), strip.mismatch(top, last + 1)) < 0.5:
+        brief = strip.times[last + 1] - strip.times[first] < SHORTEST_SHOT
+        if brief or washed_out or min(strip.mismatch(top, first - 1), strip.mismatch(top, last + 1)) < 0.5:
             found.append((first, last))
     return found
 
@@ -88,6 +92,8 @@ def _odds(strip: Strip, pair: Pair, around: list[Pair]) -> float:
     change, changes = strip.change(*pair), [strip.change(*other) for other in around]
     if change < 2 * max(changes, default=0) and _panned(strip, *pair):
         return -math.inf
+    if _smeared(strip, pair, around):
+        return -math.inf
     a, b = likest
     contrast = strip.contrast[list(pair)].mean() + FLAT
     difference = strip.coarse[a] - strip.coarse[b] + (strip.level[a] - strip.level[b])
@@ -113,6 +119,26 @@ def _likest_across(strip: Strip, a: int, b: int) -> tuple[Pair, float]:
     apart = (strip.times[after] - strip.times[before, None]) / 10
     row, column = np.unravel_index(np.argmax(likeness - unlike - apart), likeness.shape)
     return (int(before[row]), int(after[column])), float(likeness[row, column])
+
+
+def _smeared(strip: Strip, pair: Pair, around: list[Pair]) -> bool:
+    """Whether a whip pan begins or ends here: one frame is streaks on the move, in the other's colours."""
+    a, b = pair
+    colours = strip.chroma[[a, b]].mean(axis=(1, 3))
+    if (
+        abs(strip.level[a] - strip.level[b]) + np.abs(colours[0] - colours[1]).sum()
+        > 2 + strip.contrast[[a, b]].max() / 2
+    ):
+        return False
+    streaks = []
+    for frame in pair:
+        across, down = (np.abs(np.diff(strip.luma[frame].astype(int), axis=axis)).mean() for axis in (1, 0))
+        streaks.append(math.log((across + 0.1) / (down + 0.1)))
+    side = int(abs(streaks[1]) > abs(streaks[0]))
+    moving = (strip.change(*other) for other in around if (other[0] >= b) == side)
+    return (
+        abs(streaks[0] - streaks[1]) > 0.8 and max(moving, default=0) > 0.15 * strip.contrast[pair[side]] > 0
+    )
 
 
 def _panned(strip: Strip, first: int, second: int) -> bool:

@@ -10,13 +10,14 @@ from typing import IO
 import av
 
 from ssgdb.api import InputError, Span, threads
+from ssgdb.media.container import no_frames
 from ssgdb.media.detected import DetectedShots
 from ssgdb.media.given import ROUNDING, GivenShots
 from ssgdb.media.keyframes import Darkroom, DecodedShot, Keyframe, mean_frame, spooled
 from ssgdb.media.kinds import IMAGE_SUFFIXES
 from ssgdb.media.prefetch import prefetched
 from ssgdb.media.render import Renderer, Size
-from ssgdb.media.source import Source, no_frames, open_source
+from ssgdb.media.source import Source, open_source
 from ssgdb.media.stills import Still, picture, read_image
 from ssgdb.media.subtitles import Subtitles, Track
 from ssgdb.media.thumbnails import Sampler
@@ -125,8 +126,8 @@ def _decode_video(
     progress(1.0)
     return Decoded(
         **asdict(replace(facts, duration=duration)),
-        loss=_loss(source, duration),
-        subtitles=subtitles.tracks(source.origin or 0),
+        loss=source.loss(duration),
+        subtitles=subtitles.tracks(source.origin, duration),
         shots=shots.finish(),
     )
 
@@ -134,7 +135,9 @@ def _decode_video(
 def _frames(source: Source, subtitles: Subtitles) -> Iterator[tuple[float, av.VideoFrame]]:
     for packet in source.packets([source.video, *subtitles.streams]):
         if packet.stream is source.video:
-            yield from source.frames(packet)
+            for time, frame in source.frames(packet):
+                subtitles.add_captions(time, frame)
+                yield time, frame
         else:
             subtitles.add(packet)
 
@@ -142,20 +145,6 @@ def _frames(source: Source, subtitles: Subtitles) -> Iterator[tuple[float, av.Vi
 def _facts(source: Source, size: Size) -> Probe:
     codec = source.video.codec_context.codec.canonical_name
     return Probe(source.fps, source.declared_end or 0.0, *size, codec, source.kind, source.audio is not None)
-
-
-def _loss(source: Source, duration: float) -> str | None:
-    damage, declared = source.damage, source.declared_end
-    losses = []
-    if damage.damaged:
-        losses.append(f"{damage.damaged} of {damage.packets} video packets are damaged")
-    if declared and declared - duration > 1:
-        losses.append(
-            f"the picture ends at {duration:.1f} s of {declared:.1f} s, so the file may be truncated"
-        )
-    elif damage.stopped:
-        losses.append(f"reading stopped at {duration:.1f} s ({damage.stopped})")
-    return "; ".join(losses) or None
 
 
 def _check_spans(path: Path, spans: Sequence[Span] | None, duration: float) -> None:

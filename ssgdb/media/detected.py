@@ -8,10 +8,10 @@ import numpy as np
 
 from ssgdb.api import Array, Span
 from ssgdb.api.values import Transition
-from ssgdb.media.boundaries import CONTEXT, SHORTEST_SHOT, boundaries
+from ssgdb.media.boundaries import CONTEXT, boundaries
 from ssgdb.media.keyframes import Candidate, Darkroom, DecodedShot, OpenShot
 from ssgdb.media.render import Size
-from ssgdb.media.strip import Strip, change
+from ssgdb.media.strip import SHORTEST_SHOT, Strip, change
 from ssgdb.media.thumbnails import SHAPE
 
 _STRIDE = 16.0  # seconds settled at a time
@@ -36,6 +36,7 @@ class DetectedShots:
         self._settled = 0  # the window's frames before this one are there as context alone
         self._previous: tuple[float, av.VideoFrame, Size] | None = None
         self._next_candidate = 0.0
+        self._end = np.inf
         self._shots: list[DecodedShot] = []
         self._shot = OpenShot(darkroom, 0.0)
         self._transition: Transition = "first"
@@ -55,6 +56,7 @@ class DetectedShots:
         self._times.append(time)
         changes.append(step)
         if last:
+            self._end = until
             self._settle(index + 1)
             self._close(until)
         elif (
@@ -99,7 +101,8 @@ class DetectedShots:
 
     def _begins_shot(self, frame: int, transition: Transition) -> bool:
         twice = transition == self._transition == "gradual"  # one transition, seen from two windows
-        return bool(self._shot) and self._times[frame] - self._shot.start >= (0.5 if twice else SHORTEST_SHOT)
+        before, after = self._times[frame] - self._shot.start, self._end - self._times[frame]
+        return bool(self._shot) and before >= (0.5 if twice else SHORTEST_SHOT) and after >= SHORTEST_SHOT
 
     def _fill(self, start: int, end: int, clear: Array) -> None:
         self._shot.add(self._thumbnails[start:end])

@@ -1,13 +1,15 @@
 """Dissolves: a frame that is the sum of an earlier and a later picture, which are unrelated."""
 
 import math
+from itertools import product
 
 import numpy as np
 
 from ssgdb.api import Array
-from ssgdb.media.strip import FLAT, Gradual, Strip
+from ssgdb.media.strip import FLAT, Gradual, Strip, dot
 
 _HALF_LENGTHS = (1.1, 0.75, 0.5, 0.32, 0.2, 0.12)  # seconds
+_DEEP_DIP = 0.66
 
 
 def dissolves(strip: Strip, breaks: Array) -> list[Gradual]:
@@ -15,19 +17,15 @@ def dissolves(strip: Strip, breaks: Array) -> list[Gradual]:
     found: list[Gradual] = []
     apart = strip.frames_in(0.3)
     colours = strip.chroma[:, ::2, :, ::2].reshape(len(strip), -1)
-    # Some of the brightness is enough to follow a blend of plain cards without every flicker looking like one.
+    # A little of the brightness follows a blend of plain cards, without every flicker looking like one.
     vectors = np.hstack([strip.coarse + strip.level[:, None] / 4, colours], dtype=np.float32)
     for half in _HALF_LENGTHS:
         for a, middle, b in _blends(strip, vectors, half):
             taken = any(other.first - apart <= b and a <= other.last + apart for other in found)
             unbroken = np.searchsorted(breaks, a, "right") == np.searchsorted(breaks, b, "right")
-            if unbroken and not taken and _odds(strip, a, middle, b) > 0:
-                found.append(_extent(strip, vectors, a, b))
+            if unbroken and not taken and _is_dissolve(strip, a, middle, b):
+                found.append(_extent(strip, vectors, a, middle, b))
     return found
-
-
-def _dot(a: Array, b: Array) -> Array:
-    return np.einsum("...i,...i->...", a, b)
 
 
 def _blends(strip: Strip, vectors: Array, half: float) -> list[list[int]]:
@@ -40,13 +38,18 @@ def _blends(strip: Strip, vectors: Array, half: float) -> list[list[int]]:
     usable &= np.diff(middle, prepend=-1) > 0
     a, middle, b = a[usable], middle[usable], b[usable]
     part, whole = vectors[middle] - vectors[a], vectors[b] - vectors[a]
-    length = _dot(whole, whole) + 1
-    share = _dot(part, whole) / length
-    residue = _dot(part, part) / length - share**2 + (share - 0.5) ** 2
+    length = dot(whole, whole) + 1
+    share = dot(part, whole) / length
+    residue = dot(part, part) / length - share**2 + (share - 0.5) ** 2
     energy = strip.contrast**2 * strip.coarse.shape[1]
     unlike = length > 0.15 * (energy[a] + energy[b]) + FLAT**2 * vectors.shape[1]
-    kept = np.flatnonzero(unlike & (np.abs(share - 0.5) < 0.15) & (residue < 0.35))
-    kept = kept[np.argsort((residue + _dip(strip, a, middle, b).clip(0.5))[kept], kind="stable")]
+    dip = _dip(strip, a, middle, b)
+    # Where both shots pan, no pixel lies between its ends; but the contrast sinks, with the detail, to half.
+    sunk = (
+        np.maximum(np.abs(dip - 0.5), np.abs(2 * energy[middle] / (energy[a] + energy[b] + 1) - 0.5)) < 0.12
+    )
+    kept = np.flatnonzero(unlike & (np.abs(share - 0.5) < 0.15) & ((residue < 0.35) | sunk))
+    kept = kept[np.argsort((residue + dip.clip(0.5))[kept], kind="stable")]
     return np.column_stack([a[kept], middle[kept], b[kept]]).tolist()
 
 
@@ -55,37 +58,40 @@ def _dip(strip: Strip, a: Array | int, middle: Array | int, b: Array | int) -> A
     return 2 * strip.roughness[middle] / (strip.roughness[a] + strip.roughness[b])
 
 
-def _odds(strip: Strip, a: int, middle: int, b: int) -> float:
-    """Log odds of a dissolve, with weights rounded from a logistic regression."""
+def _is_dissolve(strip: Strip, a: int, middle: int, b: int) -> bool:
     steps = strip.changes[a + 1 : b + 1]
     largest_step = steps.max() / steps.sum()
     detour = steps.sum() / (strip.change(a, b) + 0.1)
+    if detour < 1.4 and largest_step < 0.4 and strip.plain_change(a, b) > 0.5:
+        return True
     low, high = sorted(strip.contrast[[a, b]])
-    if high < FLAT:
-        return 1.0 if strip.plain_change(a, b) > 0.5 and detour < 1.5 else -math.inf
     dip = float(_dip(strip, a, middle, b))
     if low < FLAT or dip > 0.9:
-        return -math.inf
-    tone = np.clip(strip.tone_change(a, b), 0.03, 0.6)
-    length = strip.times[b] - strip.times[a]
+        return False
+    # Log odds, with weights rounded from a logistic regression. The costly terms come last.
     odds = (
-        3 * math.log(tone)
-        - 17 * largest_step
-        - 4.5 * math.log(detour)
-        + 1.5 * math.log(length)
+        3 * math.log(np.clip(strip.tone_change(a, b), 0.03, 0.6))
         + 4 * low / high
+        + 14 * (0.7 - max(dip, 0.62))
     )
-    odds += 14 * (0.7 - max(dip, 0.62))
-    if odds < -10 - 10 * (detour < 1.5) or (mismatch := strip.mismatch(a, b)) < 0.35:
-        return -math.inf
+    odds += 1.5 * math.log(strip.times[b] - strip.times[a]) - 17 * largest_step - 4.5 * math.log(detour) + 2
+    hopeless = odds < -8 - 10 * (detour < 1.5) and dip > _DEEP_DIP
+    if hopeless or (mismatch := strip.mismatch(a, b)) < 0.35:
+        return False
+    gain = _gain_of_two(strip, a, middle, b)
+    plainly_two_layers = gain > 0.45 and dip <= _DEEP_DIP and mismatch > 0.45 and largest_step < 0.4
+    return bool(plainly_two_layers or odds + 15 * (min(mismatch, 0.65) - 0.55) + 10 * gain > 0)
+
+
+def _gain_of_two(strip: Strip, a: int, middle: int, b: int) -> float:
+    """How much better both ends together explain the middle frame than either alone, as a logarithm."""
     shown = strip.detail(middle)
-    before, after = strip.aligned(a, middle), strip.aligned(b, middle)
-    alone = min(_unexplained(shown, before), _unexplained(shown, after))
-    pairs = ((one, two) for one in (before, strip.detail(a)) for two in (after, strip.detail(b)))
-    together = min(_unexplained(shown, *pair) for pair in pairs)
-    return float(
-        odds + 15 * (min(mismatch, 0.65) - 0.55) + 10 * math.log((alone + 0.05) / (together + 0.05)) + 2.0
+    before, after = (
+        [strip.detail(end), strip.slid(end, middle), strip.aligned(end, middle)] for end in (a, b)
     )
+    alone = min(_unexplained(shown, layer) for layer in before + after)
+    together = min(_unexplained(shown, *pair) for pair in product(before, after))
+    return math.log((alone + 0.05) / (together + 0.05))
 
 
 def _unexplained(target: Array, *layers: Array) -> float:
@@ -95,10 +101,14 @@ def _unexplained(target: Array, *layers: Array) -> float:
     return float(1 / (np.linalg.inv(products)[-1, -1] * products[-1, -1]))
 
 
-def _extent(strip: Strip, vectors: Array, a: int, b: int) -> Gradual:
+def _extent(strip: Strip, vectors: Array, a: int, middle: int, b: int) -> Gradual:
     """Where the blend is half done, and where it would begin and end at the pace of its middle half."""
     whole = vectors[b] - vectors[a]
-    shares = _dot(vectors[a : b + 1] - vectors[a], whole) / _dot(whole, whole)
+    shares = dot(vectors[a : b + 1] - vectors[a], whole) / dot(whole, whole)
+    if (dot(vectors[middle] - vectors[a] - whole / 2, vectors[middle] - vectors[a] - whole / 2)) > 0.25 * dot(
+        whole, whole
+    ):
+        return Gradual(a, middle, b)  # too much motion to follow the blend
     early, middle, late = (a + int((shares < share).sum()) for share in (0.25, 0.5, 0.75))
     margin = (late - early) * 3 // 4 + 1
     return Gradual(max(early - margin, 0), middle, min(late + margin - 1, len(strip) - 1))

@@ -12,7 +12,7 @@ _BATCHES = 4
 
 
 def prefetched(items: Iterator[T], ahead: int) -> Generator[T, None, None]:
-    """The same items, of which up to `ahead` wait ready. Closing it waits for the thread to let go of them."""
+    """The same items, of which up to `ahead` wait ready. Closing it waits for the thread to stop."""
     size = max(1, ahead // _BATCHES)
     pool = ThreadPoolExecutor(1)
 

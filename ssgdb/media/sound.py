@@ -22,7 +22,7 @@ def sound(path: Path) -> Iterator[Array]:
     with open_source(path, located=True) as source:
         if source.audio is None:
             return
-        track = Soundtrack(source.origin or 0, RATE, "mono")
+        track = Soundtrack(source.origin, RATE, "mono")
         pieces, samples = [], 0
         for packet in source.packets([source.audio]):
             for piece in track.add(packet):

@@ -1,7 +1,7 @@
 """A stretch of thumbnails, and the ways of comparing them that boundary detection rests on."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from ssgdb.media.thumbnails import HEIGHT, WIDTH
 
 FLAT = 2.0
 """A frame with less contrast than this shows nothing."""
+SHORTEST_SHOT = 0.19
 _BLACK = 22
 _NARROWEST = 16  # optical flow needs some room
 _CONTRAST = 45  # to which frames are stretched, so that dark footage is judged like any other
@@ -29,6 +30,11 @@ class Gradual(NamedTuple):
 def change(a: Array, b: Array) -> float:
     """The mean difference between two thumbnails."""
     return cv2.norm(a, b, cv2.NORM_L1) / a.size
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Row by row. Unlike a matrix product's, its rounding does not depend on the number of threads."""
+    return np.einsum("...i,...i->...", a, b)
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:
@@ -52,7 +58,7 @@ class Strip:
         self.coarse = halved.reshape(len(times), -1).astype(np.float32)
         self.level = self.coarse.mean(axis=1)
         self.coarse -= self.level[:, None]
-        self.contrast = np.sqrt(np.einsum("ij,ij->i", self.coarse, self.coarse) / self.coarse.shape[1])
+        self.contrast = np.sqrt(dot(self.coarse, self.coarse) / self.coarse.shape[1])
         self._period = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
         self._grid = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
 
@@ -88,8 +94,8 @@ class Strip:
     def roughness(self) -> Array:
         """The energy of the differences between each frame's neighbouring pixels."""
         width = self.luma.shape[2] // 2
-        steps = (self.coarse[:, lag:] - self.coarse[:, :-lag] for lag in (1, width))
-        return sum((np.einsum("ij,ij->i", step, step) for step in steps), np.float32(1))
+        across, down = (self.coarse[:, lag:] - self.coarse[:, :-lag] for lag in (1, width))
+        return dot(across, across) + dot(down, down) + 1
 
     def detail(self, frame: int) -> Array:
         return _high_pass(self._stretched(frame))
@@ -99,8 +105,14 @@ class Strip:
         moving = self._stretched(frame)
         flow = self._flow.calc(self._stretched(onto), moving, None)
         return _high_pass(
-            cv2.remap(moving, self._grid + flow, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            cv2.remap(moving, self._grid + flow, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         )
+
+    def slid(self, frame: int, onto: int) -> Array:
+        """The frame's detail, moved as a whole: this follows a long pan, even onto a double exposure."""
+        detail = self.detail(frame)
+        (x, y), _ = cv2.phaseCorrelate(detail.copy(), self.detail(onto))
+        return cv2.warpAffine(detail, np.array([[1, 0, x], [0, 1, y]]), detail.shape[::-1])
 
     def tone_change(self, a: int, b: int) -> float:
         """How far the two frames' histograms lie apart, against their contrast. Motion hardly changes it."""
@@ -125,7 +137,7 @@ class Strip:
         )
 
     @cached_property
-    def _flow(self) -> cv2.DISOpticalFlow:
+    def _flow(self) -> Any:
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         flow.setFinestScale(0)
         flow.setPatchStride(6)

@@ -5,11 +5,12 @@ It is sampled straight from the decoder's planes: scaling whole frames would cos
 
 import re
 from functools import cache
+from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from ssgdb.api import Array, Picture
 from ssgdb.media.colour import settle_matrix, to_rgb
@@ -65,7 +66,7 @@ class Sampler:
             2 * WIDTH,
             2 * HEIGHT,
             "yuv420p",
-            dst_colorspace="ITU601",
+            dst_colorspace=Colorspace.ITU601,
             dst_color_range="MPEG",
             interpolation=Interpolation.AREA,
             threads=1,
@@ -73,6 +74,6 @@ class Sampler:
         return small, 8
 
 
-def _samples(plane: av.video.plane.VideoPlane, depth: int) -> Array:
+def _samples(plane: Any, depth: int) -> Array:
     dtype, size = (np.uint8, 1) if depth == 8 else (np.uint16, 2)
     return np.ndarray((plane.height, plane.width), dtype, plane, 0, (plane.line_size, size))
