@@ -34,4 +34,4 @@ def serve(
     server = Server(connect(context), token, host, port, allow_host or ())
     say("Open this address in a browser. Ctrl-C stops the server.")
     print(server.address(text), flush=True)
-    server.run()
+    server.serve_until_stopped()
