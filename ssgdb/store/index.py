@@ -5,7 +5,6 @@ last part, and a removal only the part that held it.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +18,7 @@ from ssgdb.store.caches import Caches
 from ssgdb.store.database import Changed
 from ssgdb.store.ledger import Ledger, Video, read_ledger
 from ssgdb.store.reader import Reader, StoredSource, shots_of
-from ssgdb.store.steps import Recipe, agrees, recipes
+from ssgdb.store.steps import agrees, recipes
 from ssgdb.store.work import digest
 
 T = TypeVar("T")
@@ -58,7 +57,7 @@ class _Part(StoredSource):
         def write_checked(folder: Path) -> None:
             progress()
             write(folder)
-            with self.reader.database.snapshot() as connection:
+            with self.reader.database.read() as connection:
                 if stamp(read_ledger(connection, [video.id for video in self._videos])) != wanted:
                     raise Changed
 
@@ -115,7 +114,9 @@ class StoredIndex:
     def covered(self, needs: Sequence[str]) -> list[Video]:
         """The videos that have all this, if this installation describes a query in the same way."""
         if (key := tuple(needs)) not in self._covered:
-            agreed = all(agrees(self.reader, self._recipes, self.reader.step_of(need)) for need in needs)
+            agreed = all(
+                agrees(self.reader, recipes(self.reader), self.reader.step_of(need)) for need in needs
+            )
             self._covered[key] = self.reader.having(needs) if agreed else []
         return self._covered[key]
 
@@ -143,10 +144,6 @@ class StoredIndex:
         if cache.name not in self._cached:
             self._cached[cache.name] = [opened(part) for part in self._parts_with(cache.needs)]
         return self._cached[cache.name]
-
-    @cached_property
-    def _recipes(self) -> dict[str, Recipe]:
-        return recipes(self.reader)
 
     def has(self, feature: str) -> bool:
         return bool(self.covered([feature]))

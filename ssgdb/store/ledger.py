@@ -1,10 +1,11 @@
 """The ledger: the collection's videos, steps and graphs at one moment, and which work is done."""
 
+import json
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -92,10 +93,14 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class Ledger:
-    """`written` and `current` map a step to the serial of each video's output: all of them, or the fresh."""
+    """`written` and `current` map a step to the serial of each video's output: all of them, or the fresh.
+
+    `definitions` is equal in two ledgers if their steps, graphs, features and states are.
+    """
 
     collection: str
     revision: int
+    definitions: str
     videos: Mapping[int, Video]
     steps: Mapping[str, Wanted]
     graphs: Mapping[str, Graph]
@@ -157,43 +162,49 @@ def read_stamp(connection: Connection) -> tuple[str, int]:
     return stamp
 
 
+_DEFINED = {"steps": Wanted, "graphs": Graph, "features": StoredFeature, "states": Trained}
+_DEFINITIONS = ", ".join(
+    f"(SELECT json_agg(json_build_array({', '.join(kind._fields)}) ORDER BY name) FROM ssgdb.{table})"
+    for table, kind in _DEFINED.items()
+)
+# One statement, so that it sees one moment whatever the transaction's isolation. An empty array takes
+# 16 bytes at most; asking for the size spares reading the words.
+_LEDGER = f"""
+    SELECT id::text, revision, json_build_array({_DEFINITIONS})::text,
+        (SELECT json_agg(json_build_array(
+            v.id, name, digest, coalesce(first_shot, 0), shot_count, has_sound IS TRUE,
+            EXISTS (SELECT FROM ssgdb.transcripts t
+                    WHERE t.video_id = v.id AND t.origin <> 'recognised' AND pg_column_size(t.words) > 16)
+         ) ORDER BY v.id)
+         FROM ssgdb.videos v WHERE v.id AMONG),
+        (SELECT json_agg(done) FROM (
+            SELECT json_build_array(
+                w.step, w.fingerprint = s.fingerprint, json_agg(w.video_id), json_agg(w.serial)) AS done
+            FROM ssgdb.work w JOIN ssgdb.steps s ON s.name = w.step WHERE w.video_id AMONG
+            GROUP BY w.step, w.fingerprint = s.fingerprint) by_step)
+    FROM ssgdb.collection
+"""
+
+
+@lru_cache(maxsize=4)
+def _defined(definitions: str) -> list[dict[str, Any]]:
+    tables = zip(_DEFINED.values(), json.loads(definitions), strict=True)
+    return [{row[0]: kind(*row) for row in rows or ()} for kind, rows in tables]
+
+
 def read_ledger(connection: Connection, videos: Sequence[int] | None = None) -> Ledger:
     """The whole ledger, or just what concerns some videos."""
-    among, only = ("IS NOT NULL", []) if videos is None else ("= ANY(%s::int[])", [list(videos)])
-
-    def by_name(kind: Any, table: str) -> dict[str, Any]:
-        rows = fetch(connection, f"SELECT {', '.join(kind._fields)} FROM ssgdb.{table} ORDER BY name")
-        return {row[0]: kind(*row) for row in rows}
-
-    collection, revision = read_stamp(connection)
-    listed = fetch(
-        connection,
-        f"""SELECT id, name, digest, coalesce(first_shot, 0), shot_count, has_sound IS TRUE,
-                   EXISTS (SELECT FROM ssgdb.transcripts t
-                           WHERE t.video_id = v.id AND t.origin <> 'recognised' AND t.words <> '{{}}')
-            FROM ssgdb.videos v WHERE id {among} ORDER BY id""",
-        *only,
+    among, only = ("IS NOT NULL", []) if videos is None else ("= ANY(%s::int[])", [list(videos)] * 2)
+    ((collection, revision, definitions, listed, work),) = fetch(
+        connection, _LEDGER.replace("AMONG", among), *only
     )
     written: dict[str, dict[int, int]] = {}
     current: dict[str, dict[int, int]] = {}
-    for step, fresh, ids, serials in fetch(
-        connection,
-        f"""SELECT w.step, w.fingerprint = s.fingerprint, array_agg(w.video_id), array_agg(w.serial)
-            FROM ssgdb.work w JOIN ssgdb.steps s ON s.name = w.step WHERE w.video_id {among} GROUP BY 1, 2""",
-        *only,
-    ):
+    for step, fresh, ids, serials in work or ():
         done = dict(zip(ids, serials, strict=True))
         written.setdefault(step, {}).update(done)
         if fresh:
             current[step] = done
-    return Ledger(
-        collection,
-        revision,
-        {row[0]: Video(*row) for row in listed},
-        by_name(Wanted, "steps"),
-        by_name(Graph, "graphs"),
-        by_name(StoredFeature, "features"),
-        by_name(Trained, "states"),
-        written,
-        current,
-    )
+    known = {row[0]: Video(*row) for row in listed or ()}
+    steps, graphs, features, states = _defined(definitions)
+    return Ledger(collection, revision, definitions, known, steps, graphs, features, states, written, current)

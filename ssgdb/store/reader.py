@@ -41,7 +41,7 @@ class Reader:
 
     @classmethod
     def open(cls, database: Database, registry: Registry, videos: Sequence[int] | None = None) -> "Reader":
-        with database.snapshot() as connection:
+        with database.read() as connection:
             return cls(database, registry, read_ledger(connection, videos))
 
     def _state(self, name: str) -> State:

@@ -31,6 +31,17 @@ def graph_parameters(builder: Builder | KnnBuilder, graph: Graph) -> dict[str, A
 
 def recipes(reader: Reader) -> dict[str, Recipe]:
     """Every step that this installation can do. One whose settings its plugin now refuses is left out."""
+    global _latest
+    asked, (answered, found) = (reader.registry, reader.ledger.definitions), _latest
+    if asked != answered:  # Every task asks, and the answer seldom changes.
+        _latest = asked, (found := _recipes(reader))
+    return found
+
+
+_latest: tuple[object, dict[str, Recipe]] = (None, {})
+
+
+def _recipes(reader: Reader) -> dict[str, Recipe]:
     found = {step: Recipe(step, []) for step in (SHOTS, KEYFRAMES, WORDS)}
     for step in reader.registry.steps():
         try:
