@@ -1,17 +1,13 @@
-"""Speech on the films: Whisper's word error rate, and spoken words under the default search method.
+"""Speech on the films: Whisper's word error rate, and spoken words under the default search method."""
 
-`python -m benchmarks.speech [HOME]`; a home that is named is kept, and a later run starts from it.
-"""
-
+import argparse
 import re
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-import ssgdb
+from benchmarks import films
 from benchmarks.pictures import data
 from ssgdb.api import Word
 from ssgdb.collection import Collection
@@ -95,19 +91,16 @@ def searching(collection: Collection) -> None:
             print(f"  {form:22}{right[0]:3} / {right[1]}")
     qrels = read_qrels(data("films") / "truth" / "qrels.txt")
     for method in ("semantic", "auto"):
-        run = collection.run(
-            data("films") / "truth" / "topics.json", use="text", method=method, propagate="none"
-        )
+        run = collection.run(films.topics(), use="text", method=method, propagate="none")
         print(f"the topics' descriptions by {method}: MAP {evaluate(qrels, run).mean['map']:.4f}")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    films.add_home_option(parser)
+    home = parser.parse_args().home
     recognition()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        ssgdb.connect(home=(sys.argv[1:] or [scratch])[0]) as collection,
-    ):
-        collection.ingest(data("films"), shots=data("films") / "truth" / "shots.csv").raise_failures()
+    with films.indexed(home) as collection:
         searching(collection)
 
 
