@@ -97,7 +97,7 @@ def _image_encoder(precision: Precision) -> Encoder:
         probe = {"patches": models.patches(models.probe_picture(), _GRID, _GRID, _SIDE)}
         models.write_encoder(target, partial(_image_tower, tower), probe, precision)
 
-    return Encoder(models.converted(SIGLIP, f"image-{precision}-2", convert))
+    return Encoder(models.converted(SIGLIP, f"image-{precision}-3", convert))
 
 
 @models.once
@@ -111,7 +111,7 @@ def _text_encoder(precision: Precision) -> tuple[Any, api.Array, Encoder]:
         probe = {"tokens": np.load(target / "vocabulary.npy", mmap_mode="r")[words]}
         models.write_encoder(target, partial(_text_tower, tower), probe, precision)
 
-    folder = models.converted(SIGLIP, f"text-{precision}-1", convert)
+    folder = models.converted(SIGLIP, f"text-{precision}-3", convert)
     return _tokenizer(folder), np.load(folder / "vocabulary.npy", mmap_mode="r"), Encoder(folder)
 
 

@@ -78,7 +78,7 @@ def _encoder(precision: Precision) -> tuple[Path, Encoder]:
         }
         models.write_encoder(target, partial(_transformer, weights), probe, precision)
 
-    folder = models.converted(DINOV2, f"{precision}-1", convert)
+    folder = models.converted(DINOV2, f"{precision}-3", convert)
     return folder, Encoder(folder)
 
 

@@ -12,7 +12,7 @@ from ssgdb.api.region_search import Background, Matcher, background
 from ssgdb_instance.dinov2 import WIDTH
 from ssgdb_instance.features import REGIONS, cluster, look, regions_of
 
-CACHE = region_cache(REGIONS, axes=96)
+CACHE = region_cache(REGIONS, axes=144)
 
 _PARTS_OF_REGION, _PARTS_OF_PICTURE, _MOST_PARTS = 2, 4, 8
 _WITHOUT_REGION = 0.3  # of the weight of an example that points at what is wanted

@@ -38,7 +38,13 @@ class RegionIndex:
 
     def nearest(self, vectors: Array, origin: Array, count: int) -> tuple[Array, Array]:
         """For each vector, about its `count` highest products with regions less `origin`, and their rows."""
+        import faiss
+
+        # Parts are searched side by side; faiss's own threads would only spin beside them.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
         products, rows = self.codes.search(np.float32(vectors @ self.arrays["axes"]), count)
+        faiss.omp_set_num_threads(threads)
         shift = vectors @ (self.arrays["mean"] - origin) * self.arrays["stretch"]
         return products + shift[:, None], rows
 

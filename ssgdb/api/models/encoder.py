@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from ssgdb.api.values import Array
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_GRAPH = "encoder.onnx"
+_GRAPH, _SUMS = "encoder.onnx", "sums.onnx"
+_ONES = np.ones((64, 64), np.float32)
 _LEAST_COSINE = 0.9
 
 
@@ -42,17 +43,9 @@ class Encoder:
 
     def __init__(self, folder: Path, *, frugal: bool = False) -> None:
         """A `frugal` one uses its weights where they are mapped: slower, in half the memory."""
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.disable_prepacking", str(int(frugal)))
-        # Without VNNI, x86 int8 products can saturate; this makes such a processor take unsigned weights.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
-            self._session = onnxruntime.InferenceSession(folder / _GRAPH, options, ["CPUExecutionProvider"])
+            flags = {"session.disable_prepacking": frugal, "session.x64quantprecision": _saturates(folder)}
+            self._session = _session(folder / _GRAPH, flags)
         except Exception as error:
             raise ModelError(f"{folder} is damaged; delete it, and it is made again") from error
 
@@ -62,15 +55,46 @@ class Encoder:
         return self._session.run(None, batch)[0][0]
 
 
+def _session(path: Path, flags: Mapping[str, bool]) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    for flag, value in flags.items():
+        options.add_session_config_entry(flag, str(int(value)))
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def _saturates(folder: Path) -> bool:
+    """Whether the largest int8 products overflow here, as on x86 without VNNI.
+
+    Unsigned weights cure that, but are much slower where there is nothing to cure. It is asked at each
+    load, since machines may share a cache folder.
+    """
+    sums = _session(folder / _SUMS, {}).run(None, {"ones": _ONES[None]})[0]
+    return not np.allclose(sums, len(_ONES), rtol=0.01)
+
+
+def _write(
+    path: Path, define: Callable[[Network], str], inputs: Mapping[str, Array], precision: Precision
+) -> None:
+    with path.with_suffix(".weights").open("wb") as data:
+        network = Network(data, precision)
+        network.save(path, inputs, define(network))
+
+
 def write_encoder(
     folder: Path, define: Callable[[Network], str], probe: Mapping[str, Array], precision: Precision
 ) -> None:
     """Write the transformer that `define` builds. `probe` is an input, on which int8 must match fp32."""
 
     def write(into: Path, at: Precision) -> None:
-        with (into / "encoder.weights").open("wb") as data:
-            network = Network(data, at)
-            network.save(into / _GRAPH, probe, define(network))
+        _write(
+            into / _SUMS, lambda network: network.linear("ones", (_ONES, 0 * _ONES[0])), {"ones": _ONES}, at
+        )
+        _write(into / _GRAPH, define, probe, at)
 
     write(folder, precision)
     if precision == "fp32":
