@@ -1,7 +1,8 @@
 """Spreading scores along edges: the paper's formula and the automatic method, as pure functions on arrays."""
 
 from ssgdb.propagation.adjacency import Adjacency
-from ssgdb.propagation.automatic import SpreadGraph, propagate_auto
+from ssgdb.propagation.automatic import propagate_auto
+from ssgdb.propagation.flows import SpreadGraph
 from ssgdb.propagation.formula import GAMMA, OMEGA, propagate
 from ssgdb.propagation.reasons import Contribution, Propagated, Reason
 from ssgdb.propagation.spread import SPREAD_VERSION, spread

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssgdb.api import Array, Edges, offsets, ranges
+from ssgdb.api import Array, Edges, Scores, offsets, ranges
 
 
 @dataclass(frozen=True)
 class Adjacency:
-    """Shot i's edges are `dst[indptr[i]:indptr[i + 1]]`, heaviest first. An id past the end has none."""
+    """Shot i's edges are `dst[indptr[i]:indptr[i + 1]]`. An id past the end has none."""
 
     indptr: Array
     dst: Array
@@ -33,11 +33,10 @@ class Adjacency:
         at = ranges(starts, lengths)
         return lengths, self.dst.take(at), self.weight.take(at)
 
-    def out(self, ids: Array, limit: int | None = None) -> Edges:
-        """The edges that leave these shots; with a `limit`, that many of each shot's heaviest."""
-        ids = np.asarray(ids, np.int64)
-        lengths, dst, weight = self.rows(ids, limit)
-        return Edges(np.repeat(ids, lengths), dst, weight)
+    def carry(self, sources: Scores) -> Edges:
+        """The edges that leave these shots, each weight multiplied by its source's score."""
+        lengths, dst, weight = self.rows(sources.shot)
+        return Edges(np.repeat(sources.shot, lengths), dst, np.repeat(sources.score, lengths) * weight)
 
 
 def numbered(ids: Array) -> tuple[Array, Array]:

@@ -13,7 +13,10 @@ MAX_SOURCES = 5
 
 @dataclass(frozen=True, slots=True)
 class Contribution:
-    """What one graph added to a shot. `sources` are the shots that gave most of it, each with its part."""
+    """What one graph added to a shot. `sources` are the shots with the largest parts in that.
+
+    A rejected shot's part is negative.
+    """
 
     graph: str
     added: float
@@ -44,7 +47,7 @@ class Propagated:
         wanted = np.unique(shots).astype(np.int64)
         found: dict[int, list[Contribution]] = {shot: [] for shot in wanted.tolist()}
         for graph, flow in self.flows(wanted).items():
-            for shot, contribution in _contributions(graph, flow[flow.weight > 0]).items():
+            for shot, contribution in _contributions(graph, flow[flow.weight != 0]).items():
                 found[shot].append(contribution)
         kept = self.scores[np.isin(self.scores.shot, wanted)]
         final = dict(zip(kept.shot.tolist(), kept.score.tolist(), strict=True))
@@ -58,7 +61,7 @@ class Propagated:
 
 
 def _contributions(graph: str, flow: Edges) -> dict[int, Contribution]:
-    flow = flow[np.lexsort((flow.src, -flow.weight, flow.dst))]
+    flow = flow[np.lexsort((flow.src, -np.abs(flow.weight), flow.dst))]
     shots, starts, counts = np.unique(flow.dst, return_index=True, return_counts=True)
     added = np.add.reduceat(flow.weight, starts)
     named = flow[rank_within(flow.dst) < MAX_SOURCES]
