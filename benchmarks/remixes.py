@@ -14,6 +14,7 @@ KINDS = ("dark_action", "flashes", "whip_pans", "tv_overlay", "dissolves", "fade
 _FPS, _WIDTH, _HEIGHT = 25, 256, 144
 _FRAMES = 100
 _SHOTS_A_FILM = 20
+_FLASHES = ([1.0], [1.0, 1.0, 1.0], [0.6, 0.6], [1.0, 0.8, 0.6, 0.4, 0.2])  # share of white in each frame
 _LENGTHS = (5, 8, 12, 25, 38, 50)  # frames of a dissolve or a fade: 0.2 to 2 s
 
 
@@ -74,12 +75,12 @@ def _joined(kind: str, tail: Array, shot: Array) -> tuple[Array, Array]:
 
 
 def _treated(kind: str, shot: Array, graphics: Array, random: np.random.Generator) -> Array:
-    at = random.integers(15, len(shot) - 30)
+    at = int(random.integers(15, len(shot) - 30))
     if kind == "dark_action":  # two or three times as fast, dim and grainy
         shot = shot[:: random.integers(2, 4)] * random.uniform(0.1, 0.3)
         return shot + random.normal(0, 1.5, (*shot.shape[:3], 1))
     if kind == "flashes":
-        for offset, strength in enumerate([[1], [1, 1, 1], [0.6, 0.6], [1, 0.8, 0.6, 0.4, 0.2]][at % 4]):
+        for offset, strength in enumerate(_FLASHES[at % len(_FLASHES)]):
             shot[at + offset] += strength * (255 - shot[at + offset])
     if kind == "whip_pans":  # two picture widths in 0.3 to 0.7 s, across the shot and its mirror image
         speed = np.sin(np.linspace(0, np.pi, random.integers(9, 19))[1:-1])

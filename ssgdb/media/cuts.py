@@ -124,11 +124,8 @@ def _likest_across(strip: Strip, a: int, b: int) -> tuple[Pair, float]:
 def _smeared(strip: Strip, pair: Pair, around: list[Pair]) -> bool:
     """Whether a whip pan begins or ends here: one frame is streaks on the move, in the other's colours."""
     a, b = pair
-    colours = strip.chroma[[a, b]].mean(axis=(1, 3))
-    if (
-        abs(strip.level[a] - strip.level[b]) + np.abs(colours[0] - colours[1]).sum()
-        > 2 + strip.contrast[[a, b]].max() / 2
-    ):
+    shift = abs(strip.level[a] - strip.level[b]) + strip.colour_change(a, b)
+    if shift > 2 + strip.contrast[[a, b]].max() / 2:
         return False
     streaks = []
     for frame in pair:

@@ -85,6 +85,7 @@ def frame_at(path: Path, time: float) -> Still:
     if _is_image(path):
         return read_image(path)
     with open_source(path, located=True) as source:
+        source.hasten()
         shown, end = None, 0.0
         for start, frame in source.all_frames(time + ROUNDING):
             if shown is None:
@@ -101,6 +102,7 @@ def frame_at(path: Path, time: float) -> Still:
 def _decode_video(
     source: Source, spans: Sequence[Span] | None, progress: Progress, spool: IO[bytes]
 ) -> Decoded:
+    source.hasten()
     subtitles = Subtitles(source.container)
     frames = _frames(source, subtitles)
     time, frame = next(frames, (0.0, None))

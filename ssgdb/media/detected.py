@@ -37,6 +37,7 @@ class DetectedShots:
         self._previous: tuple[float, av.VideoFrame, Size] | None = None
         self._next_candidate = 0.0
         self._end = np.inf
+        self._strip: Strip | None = None
         self._shots: list[DecodedShot] = []
         self._shot = OpenShot(darkroom, 0.0)
         self._transition: Transition = "first"
@@ -73,9 +74,10 @@ class DetectedShots:
     def _settle(self, stop: int) -> None:
         """Hand the frames before `stop` over to their shots, and slide the window on."""
         times = self._times
-        found, clear = boundaries(
-            Strip(np.array(times), self._thumbnails[: len(times)], np.array(self._changes))
+        self._strip = Strip(
+            np.array(times), self._thumbnails[: len(times)], np.array(self._changes), self._strip
         )
+        found, clear = boundaries(self._strip)
         # The next window may place a gradual boundary a little differently; none must fall between the two.
         for frame, transition in found.items():
             if (
@@ -87,7 +89,7 @@ class DetectedShots:
                 break
         inside = [frame for frame in found if self._settled <= frame < stop]
         for start, end in pairwise(sorted({self._settled, *inside, stop})):
-            if start in found and self._begins_shot(start, found[start]):
+            if start in found and self._begins_shot(start, found[start], clear[start]):
                 self._close(times[start])
                 self._transition = found[start]
             self._fill(start, end, clear)
@@ -99,10 +101,12 @@ class DetectedShots:
         self._held = {index - keep: candidate for index, candidate in self._held.items()}
         self._settled = stop - keep
 
-    def _begins_shot(self, frame: int, transition: Transition) -> bool:
+    def _begins_shot(self, frame: int, transition: Transition, clear: bool) -> bool:
         twice = transition == self._transition == "gradual"  # one transition, seen from two windows
         before, after = self._times[frame] - self._shot.start, self._end - self._times[frame]
-        return bool(self._shot) and before >= (0.5 if twice else SHORTEST_SHOT) and after >= SHORTEST_SHOT
+        if after < SHORTEST_SHOT and not clear:  # a closing frame of black
+            return False
+        return bool(self._shot) and before >= (0.5 if twice else SHORTEST_SHOT)
 
     def _fill(self, start: int, end: int, clear: Array) -> None:
         self._shot.add(self._thumbnails[start:end])

@@ -9,7 +9,7 @@ from ssgdb.api import Array
 from ssgdb.media.strip import FLAT, Gradual, Strip, dot
 
 _HALF_LENGTHS = (1.1, 0.75, 0.5, 0.32, 0.2, 0.12)  # seconds
-_DEEP_DIP = 0.66
+_DEEP_DIP, _SHALLOWEST_DIP = 0.66, 0.9
 
 
 def dissolves(strip: Strip, breaks: Array) -> list[Gradual]:
@@ -20,21 +20,21 @@ def dissolves(strip: Strip, breaks: Array) -> list[Gradual]:
     # A little of the brightness follows a blend of plain cards, without every flicker looking like one.
     vectors = np.hstack([strip.coarse + strip.level[:, None] / 4, colours], dtype=np.float32)
     for half in _HALF_LENGTHS:
-        for a, middle, b in _blends(strip, vectors, half):
+        for a, middle, b in _blends(strip, vectors, breaks, half):
             taken = any(other.first - apart <= b and a <= other.last + apart for other in found)
-            unbroken = np.searchsorted(breaks, a, "right") == np.searchsorted(breaks, b, "right")
-            if unbroken and not taken and _is_dissolve(strip, a, middle, b):
+            if not taken and _is_dissolve(strip, a, middle, b):
                 found.append(_extent(strip, vectors, a, middle, b))
     return found
 
 
-def _blends(strip: Strip, vectors: Array, half: float) -> list[list[int]]:
+def _blends(strip: Strip, vectors: Array, breaks: Array, half: float) -> list[list[int]]:
     """Triples of frames whose middle one lies near the mean of the other two, the likeliest first."""
     times = np.arange(strip.times[0] // half * half, strip.times[-1], half / 4)
     a, middle = strip.at(times - half), strip.at(times)
     b = np.minimum(2 * middle - a, len(strip) - 1)
     travelled = np.cumsum(strip.changes)
     usable = (b - a > 2) & (travelled[b] - travelled[a] > 0.3 * (strip.contrast[a] + strip.contrast[b]))
+    usable &= np.searchsorted(breaks, a, "right") == np.searchsorted(breaks, b, "right")
     usable &= np.diff(middle, prepend=-1) > 0
     a, middle, b = a[usable], middle[usable], b[usable]
     part, whole = vectors[middle] - vectors[a], vectors[b] - vectors[a]
@@ -45,10 +45,9 @@ def _blends(strip: Strip, vectors: Array, half: float) -> list[list[int]]:
     unlike = length > 0.15 * (energy[a] + energy[b]) + FLAT**2 * vectors.shape[1]
     dip = _dip(strip, a, middle, b)
     # Where both shots pan, no pixel lies between its ends; but the contrast sinks, with the detail, to half.
-    sunk = (
-        np.maximum(np.abs(dip - 0.5), np.abs(2 * energy[middle] / (energy[a] + energy[b] + 1) - 0.5)) < 0.12
-    )
-    kept = np.flatnonzero(unlike & (np.abs(share - 0.5) < 0.15) & ((residue < 0.35) | sunk))
+    sunk = np.abs([dip - 0.5, 2 * energy[middle] / (energy[a] + energy[b] + 1) - 0.5]).max(axis=0) < 0.12
+    between = (residue < 0.05) | ((residue < 0.35) & (dip <= _SHALLOWEST_DIP))
+    kept = np.flatnonzero(unlike & (np.abs(share - 0.5) < 0.15) & (between | sunk))
     kept = kept[np.argsort((residue + dip.clip(0.5))[kept], kind="stable")]
     return np.column_stack([a[kept], middle[kept], b[kept]]).tolist()
 
@@ -66,14 +65,11 @@ def _is_dissolve(strip: Strip, a: int, middle: int, b: int) -> bool:
         return True
     low, high = sorted(strip.contrast[[a, b]])
     dip = float(_dip(strip, a, middle, b))
-    if low < FLAT or dip > 0.9:
+    if low < FLAT or dip > _SHALLOWEST_DIP:
         return False
     # Log odds, with weights rounded from a logistic regression. The costly terms come last.
-    odds = (
-        3 * math.log(np.clip(strip.tone_change(a, b), 0.03, 0.6))
-        + 4 * low / high
-        + 14 * (0.7 - max(dip, 0.62))
-    )
+    tone = min(max(strip.tone_change(a, b), 0.03), 0.6)
+    odds = 3 * math.log(tone) + 4 * low / high + 14 * (0.7 - max(dip, 0.62))
     odds += 1.5 * math.log(strip.times[b] - strip.times[a]) - 17 * largest_step - 4.5 * math.log(detour) + 2
     hopeless = odds < -8 - 10 * (detour < 1.5) and dip > _DEEP_DIP
     if hopeless or (mismatch := strip.mismatch(a, b)) < 0.35:

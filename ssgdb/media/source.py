@@ -54,8 +54,8 @@ class Source:
         if length := video.frames if self.kind == "avi" else video.duration:
             return ((video.start_time or 0) + length) * self._tick - self.origin
         if container.duration:  # some formats count it from their clock's zero, and some from the start
-            length = container.duration / av.time_base
-            return length - self.origin if length > self.origin else length
+            end = container.duration / av.time_base
+            return end - self.origin if end > self.origin else end
         return None
 
     def loss(self, duration: float) -> str | None:
@@ -110,6 +110,11 @@ class Source:
     def all_frames(self, start: float = 0) -> Iterator[tuple[float, av.VideoFrame]]:
         for packet in self.packets([self.video], start):
             yield from self.frames(packet)
+
+    def hasten(self) -> None:
+        """Leave out H.264's deblocking on frames that no other refers to: the change is less than JPEG's."""
+        if self.video.codec_context.name == "h264":
+            self.video.codec_context.options["skip_loop_filter"] = "noref"
 
     def first_frame(self) -> av.VideoFrame:
         self.video.codec_context.thread_count = 1

@@ -44,9 +44,18 @@ def runs(mask: Array) -> list[tuple[int, int]]:
 
 
 class Strip:
-    """`changes[i]` is the `change` from thumbnail i - 1 to i. Bars that last throughout are cut off."""
+    """`changes[i]` is the `change` from thumbnail i - 1 to i. Lasting bars are cut off.
 
-    def __init__(self, times: Array, thumbnails: Array, changes: Array) -> None:
+    What an `earlier`, overlapping strip worked out is not worked out again.
+    """
+
+    def __init__(
+        self, times: Array, thumbnails: Array, changes: Array, earlier: "Strip | None" = None
+    ) -> None:
+        known = earlier._mismatches if earlier else {}
+        self._mismatches: dict[tuple[float, float], float] = {
+            key: value for key, value in known.items() if key[0] >= times[0]
+        }
         self.times, self._thumbnails, self.changes = times, thumbnails, changes
         brightest = thumbnails[:, :HEIGHT].max(axis=0)
         rows, columns = _inside(brightest.max(axis=1)), _inside(brightest.max(axis=0))
@@ -86,9 +95,12 @@ class Strip:
 
         Under 0.3 within a shot, and about 0.65 between unrelated pictures.
         """
-        own, other = self.detail(a), self.aligned(b, a)
-        total = cv2.norm(own, cv2.NORM_L1) + cv2.norm(other, cv2.NORM_L1) + _GRAIN * own.size
-        return max(cv2.norm(own, other, cv2.NORM_L1) / total, self.plain_change(a, b))
+        key = (self.times[a], self.times[b])
+        if key not in self._mismatches:
+            own, other = self.detail(a), self.aligned(b, a)
+            total = cv2.norm(own, cv2.NORM_L1) + cv2.norm(other, cv2.NORM_L1) + _GRAIN * own.size
+            self._mismatches[key] = max(cv2.norm(own, other, cv2.NORM_L1) / total, self.plain_change(a, b))
+        return self._mismatches[key]
 
     @cached_property
     def roughness(self) -> Array:
@@ -123,12 +135,17 @@ class Strip:
         chroma = cv2.norm(colours[0], colours[1], cv2.NORM_L1) / colours[0].size
         return float((luma + 4 * chroma) / (self.contrast[a] + self.contrast[b] + 4))
 
+    def colour_change(self, a: int, b: int) -> float:
+        """How far the mean U and the mean V move, added up."""
+        u, v = (cv2.mean(self.chroma[a, :, k])[0] - cv2.mean(self.chroma[b, :, k])[0] for k in (0, 1))
+        return abs(u) + abs(v)
+
     def plain_change(self, a: int, b: int) -> float:
         """Cards and slides can differ in nothing but their background."""
-        change = np.abs(self.chroma[a].mean(axis=(0, 2)) - self.chroma[b].mean(axis=(0, 2))).mean()
+        change = self.colour_change(a, b) / 2
         if max(self.contrast[a], self.contrast[b]) < 2 * FLAT:
-            change = max(2 * change, abs(self.level[a] - self.level[b]))
-        return float(np.clip(2 * change / _PLAIN_CHANGE - 1, 0, 1))
+            change = max(2 * change, abs(float(self.level[a] - self.level[b])))
+        return min(max(2 * change / _PLAIN_CHANGE - 1, 0), 1)
 
     def _stretched(self, frame: int) -> Array:
         gain = _CONTRAST / (float(self.contrast[frame]) + FLAT)
