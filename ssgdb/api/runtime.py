@@ -1,9 +1,11 @@
 """What a running step may use of its process: threads, and a way to say that it is alive."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,6 +29,38 @@ def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads()) as pool:
         return list(pool.map(work, items))
+
+
+class _OneBlasThread:
+    """While any thread is inside, numpy's matrix products stay on the thread that asks for them.
+
+    A query's products are small. BLAS threads wait for each other by spinning, which on a machine that is
+    busy with an ingest made them twenty times slower.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    @cached_property
+    def _libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._inside += 1
+            if self._inside == 1:
+                self._limit = self._libraries.limit(limits=1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def progress(fraction: float | None = None) -> None:

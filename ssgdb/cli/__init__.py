@@ -26,6 +26,8 @@ def main() -> None:
     if os.environ.get("SSGDB_DATABASE_URL") != url:
         # The URL may hold a password, which every user could read in the process list: start over without it.
         os.execv(sys.executable, [sys.executable, "-P", "-m", "ssgdb", *arguments])
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # ssgdb spreads its work over threads itself.
     from ssgdb.cli.app import run
 
     sys.exit(run(arguments))

@@ -8,6 +8,7 @@ import numpy as np
 from ssgdb import api
 from ssgdb.api.errors import PluginError, SsgdbError, UsageError, cause
 from ssgdb.api.params import resolve
+from ssgdb.api.runtime import one_blas_thread
 from ssgdb.api.values import Scores
 from ssgdb.search.auto import fuse
 from ssgdb.store.database import Changed, DatabaseError
@@ -38,7 +39,8 @@ def _run(
 ) -> Scores:
     chosen = resolve(searcher, {**view.reader.catalog.parameters(searcher), **given})
     try:
-        scores = searcher.search(query, view.index, **chosen)
+        with one_blas_thread:
+            scores = searcher.search(query, view.index, **chosen)
         if not (isinstance(scores, Scores) and np.isfinite(scores.score).all()):
             raise PluginError(f"the method {searcher.name} must return api.Scores, all finite")
     except SsgdbError:

@@ -162,7 +162,7 @@ def read_stamp(connection: Connection) -> tuple[str, int]:
     return stamp
 
 
-_DEFINED = {"steps": Wanted, "graphs": Graph, "features": StoredFeature, "states": Trained}
+_DEFINED: dict[str, Any] = {"steps": Wanted, "graphs": Graph, "features": StoredFeature, "states": Trained}
 _DEFINITIONS = ", ".join(
     f"(SELECT json_agg(json_build_array({', '.join(kind._fields)}) ORDER BY name) FROM ssgdb.{table})"
     for table, kind in _DEFINED.items()
