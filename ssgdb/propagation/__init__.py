@@ -2,10 +2,10 @@
 
 from ssgdb.propagation.adjacency import Adjacency
 from ssgdb.propagation.automatic import propagate_auto
+from ssgdb.propagation.diffusion import SPREAD_VERSION, spread
 from ssgdb.propagation.flows import SpreadGraph
 from ssgdb.propagation.formula import GAMMA, OMEGA, propagate
 from ssgdb.propagation.reasons import Contribution, Propagated, Reason
-from ssgdb.propagation.spread import SPREAD_VERSION, spread
 
 __all__ = [
     "GAMMA",

@@ -23,7 +23,7 @@ def candidates(scores: Scores) -> Scores:
 
 
 def carried_times(given: Scores, place: Array, count: int) -> Array | None:
-    """Times for `count` results: the given ones at their `place`, and none for shots that only edges found."""
+    """Times for `count` results: the given ones at their `place`, and none for the other shots."""
     if given.time is None:
         return None
     time = np.full(count, np.nan)
