@@ -22,6 +22,8 @@ _QUOTED = re.compile(r'["“„«].*?["”“»]', re.DOTALL)
 # Against 1 for instance search, which sees more in the same examples.
 _EXAMPLES_WEIGHT, _TEXT_BESIDE_EXAMPLES = 0.7, 0.3
 _DEVIATION = 0.02
+_WHOLE_PICTURE = 0.2
+"""Its share in a description's match: by windows alone, "a landscape" would find any tree."""
 
 
 def _described(text: str, index: api.Index) -> api.Array:
@@ -53,7 +55,8 @@ def search(query: api.Query, index: api.Index) -> api.Scores:
     if not sought:
         return api.Scores.join()
     vectors, weights = map(np.array, zip(*sought, strict=True))
-    return Matcher(WINDOWS, usual, api.unit(vectors), weights, _DEVIATION).search(parts, query)
+    lead = 0.0 if wanted.any() else _WHOLE_PICTURE
+    return Matcher(WINDOWS, usual, api.unit(vectors), weights, _DEVIATION, lead).search(parts, query)
 
 
 SEARCHER = api.Searcher(

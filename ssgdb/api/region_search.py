@@ -72,6 +72,7 @@ class Matcher:
     """Query `vectors` with their `weights`, which may be negative.
 
     `deviation` is about how much m varies between shots; it matters only in a collection of a few.
+    `lead` is the share of m that comes from the bag's first region, whichever matches best.
     """
 
     regions: Regions
@@ -79,6 +80,7 @@ class Matcher:
     vectors: Array
     weights: Array
     deviation: float
+    lead: float = 0.0
 
     def search(self, parts: Parts, query: Query) -> Scores:
         """Exact scores: of every allowed shot in a small part, and of a shortlist from the indexed ones."""
@@ -105,7 +107,8 @@ class Matcher:
         matches = products[:-1] - (self._with_mean[:-1] @ mean)[:, None]
         if self.regions.centred:
             matches /= np.sqrt(np.maximum(1 - 2 * products[-1] + mean @ mean, 1e-6))
-        return matches.reshape(len(matches), -1, self.regions.count)
+        matches = matches.reshape(len(matches), -1, self.regions.count)
+        return matches + self.lead * (matches[..., :1] - matches) if self.lead else matches
 
     @cached_property
     def _scale(self) -> tuple[Array, Array]:

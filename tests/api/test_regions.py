@@ -30,6 +30,7 @@ def searcher(regions, parts, least_bags=10**9):
     cached = memory.MemoryIndex(parts, None).cached(region_cache(regions, 64, least_bags))
     vectors = api.unit(np.random.default_rng(9).normal(size=(3, regions.width)))
     matcher = Matcher(regions, background(regions, cached), vectors, np.array([0.6, 0.4, -0.2]), 0.1)
+    matcher = replace(matcher, lead=0 if regions.centred else 0.2)
     return matcher, lambda **query: matcher.search(cached, api.Query(**query))
 
 
@@ -54,7 +55,8 @@ def test_scores_over_several_parts_follow_the_definition(regions):
                 owners.append(shot)
                 bags.append(bag)
     offsets = np.array(bags) - np.sum(bags, axis=(0, 1)) / ((len(bags) + 2) * regions.count)
-    best = ((api.unit(offsets) if regions.centred else offsets) @ matcher.vectors.T).max(axis=1)
+    matches = (api.unit(offsets) if regions.centred else offsets) @ matcher.vectors.T
+    best = (1 - matcher.lead) * matches.max(axis=1) + matcher.lead * matches[:, 0]
     z = (best - best.mean(axis=0)) / np.sqrt((len(bags) * best.var(axis=0) + 2 * 0.1**2) / (len(bags) + 2))
     expected = {}
     for shot, total in zip(owners, z @ matcher.weights, strict=True):
