@@ -61,7 +61,8 @@ def joined(packets: Iterator[av.Packet[Any]]) -> Iterator[av.Packet[Any]]:
             if -0.2 < stamp + shift - last < _LONGEST_GAP:
                 step = stamp + shift - last
             else:  # follow a stream that has already crossed this join, so that the two stay in step
-                newest = shift = newest if abs(stamp + newest - last) < 1 else last + step - stamp
+                crossed = newest != shift and abs(stamp + newest - last) < 1
+                newest = shift = newest if crossed else last + step - stamp
             streams[packet.stream_index] = (shift, stamp + shift, step)
         if ticks := round(shift / tick):
             packet.pts = None if packet.pts is None else packet.pts + ticks

@@ -73,6 +73,11 @@ def test_recordings_joined_end_to_end_share_one_clock(tmp_path, second_start):
     assert distance(picture(still.jpeg, still.content), scene(4, 0.2)) < 5
 
 
+def test_joined_pieces_may_be_shorter_than_a_second(tmp_path):
+    (path := tmp_path / "loop.ts").write_bytes(write_clip(tmp_path / "1.ts", [1], 0.4).read_bytes() * 5)
+    assert decoded(path).duration == pytest.approx(2)
+
+
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_rotated_and_mirrored_video_is_upright(tmp_path, degrees, mirrored):
