@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -49,6 +50,8 @@ def _storable(value: Any) -> Any:
         return {printable(key): _storable(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_storable, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return printable(value) if isinstance(value, str) else value
 
 

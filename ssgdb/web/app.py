@@ -25,7 +25,7 @@ LARGEST_UPLOAD = 32 * 2**20
 _SEARCHES_AT_ONCE = min(8, os.cpu_count() or 1)
 
 
-def _known_error(_: Request, error: Exception) -> JSONResponse:
+async def _known_error(_: Request, error: Exception) -> JSONResponse:
     status = 409
     if isinstance(error, UsageError | InputError):
         status = 400
@@ -34,7 +34,7 @@ def _known_error(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": printable(str(error))}, status)
 
 
-def _bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
+async def _bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
     problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
     return JSONResponse({"detail": printable("; ".join(problems))}, 422)
 

@@ -71,7 +71,9 @@ export function similarEntries(picks) {
 
 export function groupEntries(picks) {
   return [
-    ...[...groups.values()].reverse().map((group) => ({ label: titleOf(group), act: () => addToGroup(group, picks) })),
+    ...[...groups.values()]
+      .reverse()
+      .map((group) => ({ label: titleOf(group), act: () => addToGroup(group, picks) })),
     groups.size > 0 && null,
     { label: "New group…", act: () => newGroup(picks) },
   ];

@@ -4,8 +4,9 @@ import { emit } from "./events.js";
 
 /** `like` are examples, `yes` and `no` marked shots, and `in` the videos to search. */
 export const NO_QUERY = { q: "", then: "", like: [], yes: [], no: [], in: [], method: "auto" };
-/** `at` is the shot whose graph is shown; `play` is the one in the player, from the time `t`. */
-const DEFAULTS = { view: "search", ...NO_QUERY, propagate: "auto", at: "", play: "", t: "" };
+// `hide` keeps relevant shots out of the results. `at` is the shot whose graph is shown, and `play` the one
+// in the player, from the time `t`.
+const DEFAULTS = { view: "search", ...NO_QUERY, propagate: "auto", hide: "", at: "", play: "", t: "" };
 const KINDS = ["shot", "video", "upload"];
 
 export let state = read();

@@ -53,7 +53,8 @@ export async function send(method, path, body, signal) {
 const LARGEST_UPLOAD = 32;
 
 export async function sendFile(path, file) {
-  if (file.size > LARGEST_UPLOAD * 2 ** 20) throw new Error(`${file.name} is over ${LARGEST_UPLOAD} MB. Shrink it first.`);
+  if (file.size > LARGEST_UPLOAD * 2 ** 20)
+    throw new Error(`${file.name} is over ${LARGEST_UPLOAD} MB. Shrink it first.`);
   return send("POST", path, file);
 }
 

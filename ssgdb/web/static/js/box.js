@@ -43,7 +43,10 @@ export async function drawBox(example, use) {
   let { node, size, box, show } = await boxedPicture(example);
   const finish = (chosen) => {
     dialog.close();
-    use({ ...example, box: chosen?.map((value, at) => Math.max(at >> 1, Math.round(value * size[at % 2]))) ?? null });
+    use({
+      ...example,
+      box: chosen?.map((value, at) => Math.max(at >> 1, Math.round(value * size[at % 2]))) ?? null,
+    });
   };
   const set = (next) => show((box = next));
 

@@ -12,8 +12,16 @@ import { openMenu } from "./menu.js";
 const MARGIN = 16;
 const NEW_CARD = { width: 300, height: 200 };
 const plane = el("div.plane");
-const empty = message("Gather shots here", "Drag a shot onto the canvas, or press G on one, to start a group.");
-const port = el("div.canvas", { tabIndex: 0, role: "application", ariaLabel: "Canvas of groups" }, plane, empty);
+const empty = message(
+  "Gather shots here",
+  "Drag a shot onto the canvas, or press G on one, to start a group.",
+);
+const port = el(
+  "div.canvas",
+  { tabIndex: 0, role: "application", ariaLabel: "Canvas of groups" },
+  plane,
+  empty,
+);
 const cards = new Map();
 const view = { x: MARGIN, y: MARGIN, zoom: 1, ...JSON.parse(localStorage.canvas ?? "{}") };
 
@@ -41,7 +49,12 @@ function zoomBy(factor, x = port.clientWidth / 2, y = port.clientHeight / 2) {
 function areas() {
   return [...cards.values()].map(({ group, offsetWidth, offsetHeight }) => {
     const [left, top] = group.at;
-    return { left, top, right: left + (offsetWidth || NEW_CARD.width), bottom: top + (offsetHeight || NEW_CARD.height) };
+    return {
+      left,
+      top,
+      right: left + (offsetWidth || NEW_CARD.width),
+      bottom: top + (offsetHeight || NEW_CARD.height),
+    };
   });
 }
 
@@ -58,7 +71,8 @@ function fit() {
 /** Pan just enough to bring a node into sight. */
 function reveal(node) {
   const [box, frame] = [node.getBoundingClientRect(), port.getBoundingClientRect()];
-  const shift = (low, high) => Math.max(frame[low] + MARGIN - box[low], Math.min(0, frame[high] - MARGIN - box[high]));
+  const shift = (low, high) =>
+    Math.max(frame[low] + MARGIN - box[low], Math.min(0, frame[high] - MARGIN - box[high]));
   if (frame.width) pan(shift("left", "right"), shift("top", "bottom"));
 }
 
@@ -68,9 +82,11 @@ function freePlace() {
   const [left, top] = onPlane(MARGIN, MARGIN);
   const last = Math.max(left, onPlane(port.clientWidth - MARGIN, 0)[0] - NEW_CARD.width);
   const covers = (x, y) => (area) =>
-    x < area.right + MARGIN && x + NEW_CARD.width + MARGIN > area.left &&
+    x < area.right + MARGIN &&
+    x + NEW_CARD.width + MARGIN > area.left &&
     // A card grows downwards as shots are added.
-    y < Math.max(area.bottom, area.top + NEW_CARD.height) + MARGIN && y + NEW_CARD.height + MARGIN > area.top;
+    y < Math.max(area.bottom, area.top + NEW_CARD.height) + MARGIN &&
+    y + NEW_CARD.height + MARGIN > area.top;
   for (let y = top; ; y += MARGIN) {
     for (let x = left; x <= last; x += MARGIN / 4) if (!taken.some(covers(x, y))) return [x, y];
   }
@@ -93,7 +109,7 @@ function draw() {
 async function listGroups({ currentTarget }) {
   const entry = (act) => (group) => ({
     label: titleOf(group),
-    key: count(group.members.length, "shot"),
+    note: count(group.members.length, "shot"),
     act: () => act(group),
   });
   const deleted = (await get("groups", { deleted: true })).reverse();
@@ -120,7 +136,10 @@ function onWheel(event) {
 export function startCanvas() {
   const [closer, further] = [() => zoomBy(1.25), () => zoomBy(0.8)];
   port.addEventListener("wheel", onWheel, { passive: false });
-  port.addEventListener("focusin", ({ target }) => target !== port && target.matches(":focus-visible") && reveal(target));
+  port.addEventListener(
+    "focusin",
+    ({ target }) => target !== port && target.matches(":focus-visible") && reveal(target),
+  );
   port.onpointerdown = (press) => {
     if (press.target.closest(".group")) return;
     const { x, y } = view;
@@ -128,7 +147,10 @@ export function startCanvas() {
   };
   port.onkeydown = (event) => {
     const keys = { "+": closer, "=": closer, "-": further, 0: fit };
-    handleKey(event, event.target === port ? { ...keys, ...arrowKeys((dx, dy) => pan(-60 * dx, -60 * dy)) } : keys);
+    handleKey(
+      event,
+      event.target === port ? { ...keys, ...arrowKeys((dx, dy) => pan(-60 * dx, -60 * dy)) } : keys,
+    );
   };
   acceptShots(port, (picks, event) => {
     const [x, y] = onPlane(...inPort(event));

@@ -13,7 +13,11 @@ import { emptyCollection, refreshStatus, status } from "./status.js";
 import { strip } from "./strip.js";
 
 const [PAGE, MOST_LISTED] = [20, 200];
-const filter = el("input", { type: "search", placeholder: "Filter by name", ariaLabel: "Filter videos by name" });
+const filter = el("input", {
+  type: "search",
+  placeholder: "Filter by name",
+  ariaLabel: "Filter videos by name",
+});
 const [title, problems, list, end] = [el("h2"), el("div.problems"), el("div"), el("div.end")];
 const scroller = el("div.scroll", problems, list, end);
 const nearing = new IntersectionObserver(onNear, { root: scroller, rootMargin: "300px" });
@@ -21,14 +25,19 @@ let videos = null;
 let unlisted = [];
 
 function problem(kind, summary, advice, lines) {
-  const more = lines.length > MOST_LISTED && el("li.quiet", withCode("`ssgdb status --format csv` lists the rest."));
+  const more =
+    lines.length > MOST_LISTED && el("li.quiet", withCode("`ssgdb status --format csv` lists the rest."));
   return (
     lines.length > 0 &&
     el(
       `details.${kind}`,
       { open: Boolean(problems.querySelector(`.${kind}`)?.open) },
       el("summary", el("strong", summary), " ", el("span", withCode(advice))),
-      el("ul", lines.slice(0, MOST_LISTED).map(([name, why]) => el("li", el("strong", name), " ", why)), more),
+      el(
+        "ul",
+        lines.slice(0, MOST_LISTED).map(([name, why]) => el("li", el("strong", name), " ", why)),
+        more,
+      ),
     )
   );
 }
@@ -49,7 +58,9 @@ function drawProblems() {
     problem(
       "pending",
       `${count(pending.length, "video")} pending`,
-      working ? `Workers have ${count(working, "job")} to go.` : "If no ingest is running, `ssgdb build` finishes them.",
+      working
+        ? `Workers have ${count(working, "job")} to go.`
+        : "If no ingest is running, `ssgdb build` finishes them.",
       pending.map(([name, steps]) => [name, `${count(steps, "step")} to do`]),
     ),
     problem(
@@ -62,14 +73,21 @@ function drawProblems() {
 }
 
 function shelf(video) {
-  const facts = [count(video.shots, "shot"), clock(video.duration), video.width && `${video.width}×${video.height}`];
+  const facts = [
+    count(video.shots, "shot"),
+    clock(video.duration),
+    video.width && `${video.width}×${video.height}`,
+  ];
   const place = el("div.strip-place");
   let picks = [];
   const searchIn = () => {
     search({ ...NO_QUERY, in: [video.name] });
     focusQuery();
   };
-  const exporting = menuButton("Export", () => exportEntries(picks, video.name), { kind: "plain", disabled: true });
+  const exporting = menuButton("Export", () => exportEntries(picks, video.name), {
+    kind: "plain",
+    disabled: true,
+  });
   const node = el(
     "section.shelf",
     { ariaLabel: video.name },

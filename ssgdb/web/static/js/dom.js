@@ -28,7 +28,12 @@ export function refill(node, ...children) {
 }
 
 export function button(label, onclick, { symbol, kind, ...more } = {}) {
-  return el(kind ? `button.${kind}` : "button", { type: "button", onclick, ...more }, symbol && icon(symbol), label);
+  return el(
+    kind ? `button.${kind}` : "button",
+    { type: "button", onclick, ...more },
+    symbol && icon(symbol),
+    label,
+  );
 }
 
 export function iconButton(symbol, label, onclick, more = {}) {
@@ -49,6 +54,11 @@ export function withCode(text) {
 export function chooseFiles(accept, multiple, use) {
   const input = el("input", { type: "file", accept, multiple, onchange: () => use([...input.files]) });
   input.click();
+}
+
+/** Put the keyboard on the shots of the view that is showing. */
+export function focusShots() {
+  document.querySelector(".view:not([hidden]) .scroll .tile[tabindex='0']")?.focus();
 }
 
 /** Follow a press until it is let go. `move` gets how far the pointer has come, and `done` whether it moved. */

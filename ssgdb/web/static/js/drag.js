@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { count } from "./format.js";
+import { select } from "./selection.js";
 
 const TYPE = "application/x-ssgdb-shots";
 let dragged = [];
@@ -35,6 +36,7 @@ export function acceptShots(node, drop) {
     if (!event.dataTransfer.types.includes(TYPE) || event.defaultPrevented) return;
     event.preventDefault();
     endDrag();
+    select(dragged, false);
     drop(dragged, event);
   };
 }
@@ -46,7 +48,10 @@ export function acceptFiles(use) {
     event.preventDefault();
     use([...data.files]);
   };
-  addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  addEventListener(
+    "dragover",
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
   addEventListener("drop", (event) => taken(event, event.dataTransfer));
   addEventListener("paste", (event) => taken(event, event.clipboardData));
 }

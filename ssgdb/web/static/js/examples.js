@@ -33,13 +33,21 @@ function replace(key, ...others) {
 }
 
 function chip(example, key) {
-  const name = example.shot ?? (example.video ? `${example.video} at ${clock(example.time)}` : "your picture");
+  const name =
+    example.shot ?? (example.video ? `${example.video} at ${clock(example.time)}` : "your picture");
   const label = `Draw a box on ${name}`;
   const edit = () => drawBox(example, (boxed) => replace(key, boxed));
   const open = button(icon("box"), edit, { kind: "picture", title: label, ariaLabel: label });
   // One that has gone keeps its place, so that it can be removed; the search says what is wrong.
-  boxedPicture(example).then(({ node }) => open.prepend(node), () => open.classList.add("blank"));
-  return el("div.example", open, iconButton("close", `Remove ${name}`, () => replace(key)));
+  boxedPicture(example).then(
+    ({ node }) => open.prepend(node),
+    () => open.classList.add("blank"),
+  );
+  return el(
+    "div.example",
+    open,
+    iconButton("close", `Remove ${name}`, () => replace(key)),
+  );
 }
 
 function draw() {

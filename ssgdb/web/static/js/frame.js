@@ -2,7 +2,7 @@
 
 import { addressOf, go, state } from "./address.js";
 import { focusCanvas } from "./canvas.js";
-import { arrowKeys, byId, el, fill, follow, handleKey, iconButton, isTyping } from "./dom.js";
+import { arrowKeys, byId, el, fill, focusShots, follow, handleKey, iconButton, isTyping } from "./dom.js";
 import { emit, on } from "./events.js";
 import { clamp, count } from "./format.js";
 import { showHelp } from "./help.js";
@@ -15,7 +15,9 @@ import { log } from "./task.js";
 const TABS = { search: "Search", collection: "Collection", topics: "Topics" };
 const root = document.documentElement;
 const open = (view) => go({ view, at: "" });
-const panelButton = iconButton("panel", "Show or hide the workspace", () => showWorkspace(byId("workspace").hidden));
+const panelButton = iconButton("panel", "Show or hide the workspace", () =>
+  showWorkspace(byId("workspace").hidden),
+);
 let shown = null;
 
 function tab([view, label]) {
@@ -33,7 +35,7 @@ function drawView() {
   for (const view of document.querySelectorAll(".view")) view.hidden = view.id !== state.view;
   for (const link of byId("tabs").children) {
     link.href = addressOf({ view: link.view, at: "" });
-    link.ariaCurrent = link.view === state.view ? "page" : null;
+    link.ariaCurrent = link.view === (state.view in TABS ? state.view : "search") ? "page" : null;
   }
   document.title = `${(state.view === "search" && state.q) || TABS[state.view] || state.at} · ssgdb`;
   if (shown === state.view) return;
@@ -46,7 +48,10 @@ function drawSummary() {
   const { videos, shots, failures, pending } = status;
   const waiting = Object.keys(pending).length;
   const facts = [count(videos, "video"), count(shots, "shot"), waiting && `${waiting} pending`];
-  fill(byId("summary"), [...facts, failures.length && count(failures.length, "failure")].filter(Boolean).join(" · "));
+  fill(
+    byId("summary"),
+    [...facts, failures.length && count(failures.length, "failure")].filter(Boolean).join(" · "),
+  );
 }
 
 /** The system's theme is followed again as soon as it is the one chosen. */
@@ -74,7 +79,7 @@ function onKey(event) {
     ...Object.fromEntries(Object.keys(TABS).map((view, at) => [at + 1, () => open(view)])),
     "/": () => (open("search"), focusQuery()),
     "?": showHelp,
-    j: () => byId(state.view).querySelector(".scroll .tile[tabindex='0']")?.focus(),
+    j: focusShots,
     w: () => (showWorkspace(true), focusCanvas()),
     Escape: clearSelection,
   });
@@ -83,11 +88,21 @@ function onKey(event) {
 export function startFrame() {
   root.style.colorScheme = localStorage.theme ?? "";
   fill(byId("tabs"), Object.entries(TABS).map(tab));
-  fill(byId("tools"), iconButton("help", "Keys (?)", showHelp), iconButton("theme", "Light or dark", switchTheme), panelButton);
+  fill(
+    byId("tools"),
+    iconButton("keys", "Keys (?)", showHelp),
+    iconButton("theme", "Light or dark", switchTheme),
+    panelButton,
+  );
   showWorkspace(localStorage.workspace ? localStorage.workspace === "true" : innerWidth > 800);
   setSplit(+localStorage.split || 0.3);
-  byId("splitter").onpointerdown = (press) => follow(press, (dx) => setSplit(1 - (press.clientX + dx) / innerWidth));
-  byId("splitter").onkeydown = (event) => handleKey(event, arrowKeys((dx) => setSplit(localStorage.split - dx * 0.02)));
+  byId("splitter").onpointerdown = (press) =>
+    follow(press, (dx) => setSplit(1 - (press.clientX + dx) / innerWidth));
+  byId("splitter").onkeydown = (event) =>
+    handleKey(
+      event,
+      arrowKeys((dx) => setSplit(localStorage.split - dx * 0.02)),
+    );
   addEventListener("keydown", onKey);
   on("address", drawView);
   on("status", drawSummary);

@@ -17,9 +17,9 @@ let incoming = false;
 let trail = [];
 
 function weightBadge({ weight }) {
-  const badge = el("span.badge.weight", { title: "The edge's weight" }, weight.toFixed(2));
-  badge.style.setProperty("--weight", weight);
-  return { caption: true, badge };
+  const bar = el("span.weight");
+  bar.style.width = `${100 * weight}%`;
+  return { caption: true, badge: [bar, el("span.badge", { title: "The edge's weight" }, weight.toFixed(2))] };
 }
 
 function row({ graph, total, neighbours }) {
@@ -51,7 +51,8 @@ function heading(shot) {
         button("Find similar", () => findSimilar([pick]), { symbol: "search" }),
         button("Back to search", () => go({ view: "search", at: "" }), { kind: "plain" }),
       ),
-      steps.length > 0 && el("div.row", el("span.quiet", "Came by"), tileList("trail", "The way here", steps)),
+      steps.length > 0 &&
+        el("div.row", el("span.quiet", "Came by"), tileList("trail", "The way here", steps)),
     ),
   );
 }
@@ -65,7 +66,11 @@ async function draw() {
     log("graph", { shot: name, incoming });
     const known = trail.findIndex((each) => each.id === shot.id);
     trail = [...(known < 0 ? trail : trail.slice(0, known)), shot];
-    const none = message("This shot has no edges here", "Nothing resembles it, or `ssgdb build` has yet to run.");
+    graphs.sort((a, b) => b.neighbours[0].weight - a.neighbours[0].weight);
+    const none = message(
+      "This shot has no edges here",
+      "Nothing resembles it, or `ssgdb build` has yet to run.",
+    );
     fill(view, heading(shot), el("div.scroll", graphs.length ? graphs.map(row) : none));
     if (document.activeElement === document.body) view.querySelector(".tile").focus();
   } catch (error) {

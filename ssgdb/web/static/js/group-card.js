@@ -16,9 +16,14 @@ function menuEntries(group) {
   const { labels, members } = group;
   const relabel = (changed) => changeGroup(group, { labels: changed });
   const rename = (old) =>
-    ask("Change the label", old, "Save", (label) => relabel(labels.map((each) => (each === old ? label : each))));
+    ask("Change the label", old, "Save", (label) =>
+      relabel(labels.map((each) => (each === old ? label : each))),
+    );
   return [
-    { label: "Add a label…", act: () => ask("Add a label", "", "Add", (label) => relabel([...labels, label])) },
+    {
+      label: "Add a label…",
+      act: () => ask("Add a label", "", "Add", (label) => relabel([...labels, label])),
+    },
     ...labels.map((label) => ({ label: `Change “${label}”…`, act: () => rename(label) })),
     ...(labels.length > 1 ? labels : []).map((label) => ({
       label: `Remove “${label}”`,
@@ -36,7 +41,11 @@ function menuEntries(group) {
 /** `card.show(group)` brings it up to date. `zoom()` is the canvas's scale. */
 export function groupCard(zoom) {
   let group, at, saving;
-  const header = el("header.row", { tabIndex: 0, role: "group", title: "Drag, or use the arrow keys, to move" });
+  const header = el("header.row", {
+    tabIndex: 0,
+    role: "group",
+    title: "Drag, or use the arrow keys, to move",
+  });
   const shots = tileList("members", "");
   const card = el("section.group", header, shots);
   const place = (x, y) => {
@@ -77,15 +86,30 @@ export function groupCard(zoom) {
     card.ariaLabel = header.ariaLabel = shots.ariaLabel = titleOf(group);
     refill(
       header,
-      el("div.labels", labels.map((label) => el("span", { dir: "auto" }, label))),
+      el(
+        "div.labels",
+        labels.map((label) => el("span", { dir: "auto" }, label)),
+      ),
       el("span.quiet.number", String(members.length)),
-      iconButton("search", "Find more like these", menu(() => ["Find more like these", ...similarEntries(members)]), {
-        disabled: !members.length,
-      }),
-      iconButton("more", "Labels, export and more", menu(() => menuEntries(group))),
+      iconButton(
+        "search",
+        "Find more like these",
+        menu(() => ["Find more like these", ...similarEntries(members)]),
+        {
+          disabled: !members.length,
+        },
+      ),
+      iconButton(
+        "more",
+        "Labels, export and more",
+        menu(() => menuEntries(group)),
+      ),
     );
     if (!members.length && shots.contains(document.activeElement)) header.focus();
-    setPicks(shots, members.map((member) => ({ ...member, group })));
+    setPicks(
+      shots,
+      members.map((member) => ({ ...member, group })),
+    );
   };
   return card;
 }

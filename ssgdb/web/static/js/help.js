@@ -40,7 +40,13 @@ const KEYS = {
 };
 
 export function showHelp() {
-  const row = ([keys, what]) => [el("dt", keys.split(" ").map((key) => el("kbd", key))), el("dd", what)];
+  const row = ([keys, what]) => [
+    el(
+      "dt",
+      keys.split(" ").map((key) => el("kbd", key)),
+    ),
+    el("dd", what),
+  ];
   const part = ([title, rows]) => el("section", el("h3", title), el("dl", rows.map(row)));
   openDialog("help", "Keys", el("div.keys", Object.entries(KEYS).map(part)));
 }

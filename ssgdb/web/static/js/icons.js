@@ -8,9 +8,11 @@ const PATHS = {
   down: "M6 8l4 4 4-4",
   export: "M10 3v9M6.5 9l3.5 3.5L13.5 9M4 14v2.5h12V14",
   full: "M12 4h4v4M8 16H4v-4M16 4l-4.5 4.5M4 16l4.5-4.5",
-  graph: "M3 6a2 2 0 104 0 2 2 0 10-4 0M13 6a2 2 0 104 0 2 2 0 10-4 0M8 15a2 2 0 104 0 2 2 0 10-4 0M7 6h6M6 8l3 5M14 8l-3 5",
+  graph:
+    "M3 6a2 2 0 104 0 2 2 0 10-4 0M13 6a2 2 0 104 0 2 2 0 10-4 0M8 15a2 2 0 104 0 2 2 0 10-4 0M7 6h6M6 8l3 5M14 8l-3 5",
+  grid: "M3 4h6v5H3zM11 4h6v5h-6zM3 11h6v5H3zM11 11h6v5h-6z",
   group: "M3 5h5l2 2h7v9H3z",
-  help: "M7.5 7.5a2.5 2.5 0 114 2c-1 .7-1.5 1.2-1.5 2.5M10 15v.2",
+  keys: "M2 5h16v10H2zM5.5 8.5h.1M8.5 8.5h.1M11.5 8.5h.1M14.5 8.5h.1M7 12h6",
   less: "M4 10h12",
   more: "M4 10a.6.6 0 101.2 0A.6.6 0 104 10M9.4 10a.6.6 0 101.2 0 .6.6 0 10-1.2 0M14.8 10a.6.6 0 101.2 0 .6.6 0 10-1.2 0",
   muted: "M3 8h3l4-3.5v11L6 12H3zM13.5 8l4 4M17.5 8l-4 4",
@@ -26,7 +28,9 @@ const PATHS = {
 };
 
 export function icon(name) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  const [svg, path] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
   svg.setAttribute("viewBox", "0 0 20 20");
   svg.ariaHidden = "true";
   path.setAttribute("d", PATHS[name]);

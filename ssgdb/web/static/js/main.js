@@ -33,7 +33,11 @@ function stop(...why) {
 }
 
 function askForToken() {
-  const input = el("input", { required: true, ariaLabel: "The printed address", placeholder: "http://…#token=…" });
+  const input = el("input", {
+    required: true,
+    ariaLabel: "The printed address",
+    placeholder: "http://…#token=…",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     const given = input.value.trim();
@@ -62,10 +66,15 @@ async function start() {
   try {
     await Promise.all([openSession(), resumeTask()]);
   } catch (error) {
-    return stop("The collection can't be opened", error.message, button("Try again", () => location.reload()));
+    return stop(
+      "The collection can't be opened",
+      error.message,
+      button("Try again", () => location.reload()),
+    );
   }
   const parts = [startFrame, startQuery, startExamples, startResults, startPeek, startPlayer, startCanvas];
-  for (const part of [...parts, startGraph, startCollection, startTopics, startTaskbar, listenToTiles]) part();
+  for (const part of [...parts, startGraph, startCollection, startTopics, startTaskbar, listenToTiles])
+    part();
   acceptFiles((files) => (state.view === "topics" ? importTopics(files) : addPictures(files)));
   emit("address");
   emit("task");

@@ -1,4 +1,4 @@
-// Menus. An entry is {label, act, key, disabled}, a heading as text, or null for a rule.
+// Menus. An entry is {label, act, key or note, disabled}, a heading as text, or null for a rule.
 
 import { arrowKeys, button, el, handleKey } from "./dom.js";
 import { clamp } from "./format.js";
@@ -12,6 +12,7 @@ export function openMenu(anchor, entries) {
     menu.remove();
     opener.focus({ preventScroll: true });
   };
+  const shortcuts = {};
   const row = (entry) => {
     if (entry === null) return el("hr");
     if (typeof entry === "string") return el("h3", entry);
@@ -19,14 +20,20 @@ export function openMenu(anchor, entries) {
       close();
       return entry.act();
     };
-    const label = [el("span", entry.label), entry.key && el("kbd", { ariaHidden: "true" }, entry.key)];
+    if (entry.key) shortcuts[entry.key] = choose;
+    const aside = entry.key?.length === 1 ? entry.key.toUpperCase() : (entry.key ?? entry.note);
+    const label = [el("span", entry.label), aside && el("kbd", { ariaHidden: "true" }, aside)];
     return button(label, choose, { role: "menuitem", disabled: Boolean(entry.disabled) });
   };
-  const menu = el("div.menu", { popover: "auto", role: "menu" }, entries.filter((each) => each !== false).map(row));
+  const menu = el(
+    "div.menu",
+    { popover: "auto", role: "menu" },
+    entries.filter((each) => each !== false).map(row),
+  );
   const items = [...menu.querySelectorAll("button:enabled")];
   const step = (_, by) => items.at((items.indexOf(document.activeElement) + by) % items.length)?.focus();
   menu.onkeydown = (event) => {
-    handleKey(event, { ...arrowKeys(step), Escape: close, Tab: close });
+    handleKey(event, { ...shortcuts, ...arrowKeys(step), Escape: close, Tab: close });
     event.stopPropagation();
   };
   menu.ontoggle = (event) => event.newState === "closed" && menu.remove();

@@ -1,4 +1,4 @@
-// Short notices at the foot of the window, and undoing.
+// Short notices at the top of the window, and undoing.
 
 import { button, el, iconButton, withCode } from "./dom.js";
 

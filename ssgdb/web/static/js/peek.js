@@ -35,7 +35,11 @@ async function show(pick) {
     el(
       "div.said",
       el("p", el("strong", shot.name), el("span.quiet", ` · ${clock(shot.start)}–${clock(shot.end)}`)),
-      el("p.words", { dir: "auto" }, before || shot.words || after ? words : el("span.quiet", "Nothing is said.")),
+      el(
+        "p.words",
+        { dir: "auto" },
+        before || shot.words || after ? words : el("span.quiet", "Nothing is said."),
+      ),
     ),
     pick.reason && reasonOf(pick),
   );

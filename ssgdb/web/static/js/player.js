@@ -29,11 +29,18 @@ function transcript(words, screen) {
     const from = shot.start + 12 * Math.max(0, Math.floor((time - shot.start) / 12));
     if (key !== from) {
       key = from;
-      const near = words.filter((word) => word.end > from - 2 && word.start < Math.min(shot.end, from + 12) + 2);
+      const near = words.filter(
+        (word) => word.end > from - 2 && word.start < Math.min(shot.end, from + 12) + 2,
+      );
       spans = near.map((word) => el("span", { word, onclick: () => screen.seek(word.start) }, word.text));
-      fill(node, spans.map((span) => [span, " "]));
+      fill(
+        node,
+        spans.map((span) => [span, " "]),
+      );
     }
-    for (const span of spans) span.className = time < span.word.start ? "" : time < span.word.end ? "now" : "past";
+    for (const span of spans)
+      span.className = time < span.word.start ? "" : time < span.word.end ? "now" : "past";
+    node.querySelector(".now")?.scrollIntoView({ block: "nearest" });
   };
   return node;
 }
@@ -50,7 +57,8 @@ function transport(screen, duration, step, seek) {
     sliding = false;
     seek(+slider.value);
   };
-  const showSymbol = (control, name) => control.name !== name && fill(Object.assign(control, { name }), icon(name));
+  const showSymbol = (control, name) =>
+    control.name !== name && fill(Object.assign(control, { name }), icon(name));
   screen.addEventListener("change", () => {
     toggle.disabled = sound.disabled = !screen.canPlay;
     showSymbol(toggle, screen.playing ? "pause" : "play");
@@ -135,7 +143,8 @@ function show(info, shots, { direct, words }, start) {
   screen.node.onclick = () => screen.toggle();
   opened.onkeydown = (event) => {
     const onButton = event.target.matches("button");
-    if (!event.target.closest(".tile")) handleKey(event, { ...keys, " ": !onButton && (() => screen.toggle()) });
+    if (!event.target.closest(".tile"))
+      handleKey(event, { ...keys, " ": !onButton && (() => screen.toggle()) });
   };
   opened.addEventListener("close", () => {
     log("stop", { video: info.name, time: screen.time });

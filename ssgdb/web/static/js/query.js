@@ -2,7 +2,7 @@
 
 import { LIKENESSES, addExamples, examplesOf, groupEntries } from "./actions.js";
 import { NO_QUERY, search, state } from "./address.js";
-import { button, byId, chooseFiles, el, fill, iconButton, refill } from "./dom.js";
+import { button, byId, chooseFiles, el, fill, focusShots, iconButton, refill } from "./dom.js";
 import { acceptShots } from "./drag.js";
 import { emit, on } from "./events.js";
 import { addPictures } from "./examples.js";
@@ -18,6 +18,10 @@ const field = (id, ariaLabel, placeholder) =>
 const text = field("text", "Search", "Describe a shot, quote what is said, or drop a picture here");
 const then = field("then", "Followed by", "what follows within 30 seconds");
 const later = el("label.later", { hidden: true }, el("span.quiet", "then"), then);
+const hiding = el("input", { type: "checkbox", onchange: () => search({ hide: hiding.checked ? "1" : "" }) });
+const sizing = iconButton("grid", "Larger or smaller pictures", () =>
+  setLarge(sizing.ariaPressed !== "true"),
+);
 let shown = {};
 
 function submit(event) {
@@ -46,9 +50,15 @@ function askWhatFollows() {
   then.focus();
 }
 
+function setLarge(large) {
+  localStorage.large = sizing.ariaPressed = String(large);
+  byId("found").classList.toggle("large", large);
+}
+
 function choice(label, key, entries) {
   const name = entries.find((entry) => entry?.value === state[key])?.label ?? state[key];
-  const withActs = () => entries.map((each) => (each?.value ? { ...each, act: () => search({ [key]: each.value }) } : each));
+  const withActs = () =>
+    entries.map((each) => (each?.value ? { ...each, act: () => search({ [key]: each.value }) } : each));
   return menuButton([el("span.quiet", label), name], withActs, { kind: "plain" });
 }
 
@@ -58,7 +68,7 @@ function methods() {
   const entry = (value, label) => ({
     value,
     label,
-    key: ["text", "examples"].filter((part) => uses(value, part)).join(", "),
+    note: ["text", "examples"].filter((part) => uses(value, part)).join(", "),
     disabled: !isEmpty && !Object.keys(has).some((part) => has[part] && uses(value, part)),
   });
   const names = built("method");
@@ -82,15 +92,21 @@ function propagations() {
 
 function markChip(kind, label, names) {
   const open = async ({ currentTarget }) => {
-    const more = kind === "relevant" ? ["Add them to a group", ...groupEntries(await picksNamed(names)), null] : [];
+    const more =
+      kind === "relevant" ? ["Add them to a group", ...groupEntries(await picksNamed(names)), null] : [];
     openMenu(currentTarget, [...more, { label: "Take these marks off", act: () => setMarks(names, null) }]);
   };
-  return names.length > 0 && button([`${names.length} ${label}`, icon("down")], open, { kind: `chip.${kind}` });
+  return (
+    names.length > 0 && button([`${names.length} ${label}`, icon("down")], open, { kind: `chip.${kind}` })
+  );
 }
 
 function videoChip(video) {
   const remove = () => search({ in: state.in.filter((each) => each !== video) });
-  return button([el("span", `in ${video}`), icon("close")], remove, { kind: "chip", title: "Search all videos" });
+  return button([el("span", `in ${video}`), icon("close")], remove, {
+    kind: "chip",
+    title: "Search all videos",
+  });
 }
 
 function draw() {
@@ -98,14 +114,21 @@ function draw() {
   if (shown.q !== state.q) text.value = state.q;
   if (shown.then !== state.then) [then.value, later.hidden] = [state.then, !state.then];
   shown = state;
+  hiding.checked = Boolean(state.hide);
   const { relevant, irrelevant } = marks();
   refill(
     byId("filters"),
     state.in.map(videoChip),
     !task && markChip("relevant", "relevant", relevant),
     markChip("irrelevant", "not relevant", irrelevant),
+    relevant.length > 0 && el("label.row.quiet", hiding, "Hide relevant"),
   );
-  refill(byId("options"), choice("Method", "method", methods()), choice("Propagation", "propagate", propagations()));
+  refill(
+    byId("options"),
+    choice("Method", "method", methods()),
+    choice("Propagation", "propagate", propagations()),
+    sizing,
+  );
 }
 
 export function focusQuery() {
@@ -117,7 +140,7 @@ export function startQuery() {
   text.onkeydown = (event) => {
     if (event.key !== "ArrowDown" || event.isComposing) return;
     event.preventDefault();
-    document.querySelector("#found .tile[tabindex='0']")?.focus();
+    focusShots();
   };
   const box = el(
     "div.field",
@@ -125,10 +148,14 @@ export function startQuery() {
     text,
     later,
     iconButton("close", "Start a new search", startOver),
-    button("then…", askWhatFollows, { kind: "plain.quiet.then", title: "Find one thing followed by another" }),
+    button("then…", askWhatFollows, {
+      kind: "plain.quiet.then",
+      title: "Find one thing followed by another",
+    }),
     iconButton("picture", "Search with a picture", () => chooseFiles("image/*", true, addPictures)),
   );
   fill(byId("words"), box, el("button.primary", "Search")).onsubmit = submit;
+  setLarge(localStorage.large === "true");
   acceptShots(byId("query"), (picks) => addExamples(examplesOf(picks)));
   for (const change of ["address", "status", "task"]) on(change, draw);
 }

@@ -21,7 +21,7 @@ export function badgeOf(hit) {
   if (!owesItsPlace(hit)) return "";
   const [{ graph, sources }] = gains(hit);
   const title = `${headline(hit)}, mostly by its ${graph} edge from ${Object.keys(sources)[0]}`;
-  return el("span.badge.lifted", { title }, icon("graph"), graph);
+  return el("span.badge.lifted", { title }, icon("graph"), `via ${graph}`);
 }
 
 /** The hit's own score, and what the three chief graphs added and from which shots. */

@@ -23,20 +23,29 @@ const found = byId("found");
 const notes = el("div.notes");
 const grid = tileList("grid", "Results");
 const end = el("div.end");
+const nearEnd = new IntersectionObserver(fetchRest, { root: found, rootMargin: "600px" });
 let asked = {};
 let running = new AbortController();
 let top = FIRST;
-let hits = [];
+let isCutShort = false;
 
 function queryOfAddress() {
   const [method, feature] = state.method.split("/");
   const { q: text, like: examples, then, propagate, in: videos } = state;
-  return { text, examples, then, videos, method, propagate, parameters: feature ? { features: [feature] } : {} };
+  return {
+    text,
+    examples,
+    then,
+    videos,
+    method,
+    propagate,
+    parameters: feature ? { features: [feature] } : {},
+  };
 }
 
 function update() {
   if (state.view !== "search") return;
-  const next = { query: JSON.stringify(queryOfAddress()), marks: JSON.stringify(marks()) };
+  const next = { query: JSON.stringify(queryOfAddress()), marks: JSON.stringify([marks(), state.hide]) };
   if (next.query === asked.query && next.marks === asked.marks) return;
   const inPlace = next.query === asked.query && grid.isConnected;
   asked = next;
@@ -79,26 +88,33 @@ function failure(error) {
 const useDefaults = () => search({ method: "auto", propagate: "auto" });
 
 function showInstead(...content) {
-  hits = [];
   fill(byId("count"));
   fill(found, content);
 }
 
 function show(results, inPlace) {
-  fill(notes, results.notes.map((note) => el("p", withCode(note))));
-  if (!results.hits.length) {
+  fill(
+    notes,
+    results.notes.map((note) => el("p", withCode(note))),
+  );
+  const hidden = new Set(state.hide && marks().relevant);
+  const hits = results.hits.filter((hit) => !hidden.has(hit.shot.name));
+  isCutShort = results.hits.length === top;
+  if (!hits.length) {
     return showInstead(notes, message("No shot matches", "Try other words, or a picture as an example."));
   }
-  hits = results.hits;
   const before = inPlace && placesInSight();
   if (!grid.isConnected) fill(found, notes, grid, end);
   for (const each of setPicks(grid, hits, { caption: true })) {
     each.querySelector(".badge")?.remove();
     each.firstChild.append(badgeOf(each.pick));
   }
-  const title = `${hits.length === top ? "Best " : ""}${count(hits.length, "shot")}`;
+  const title = `${isCutShort ? "Best " : ""}${count(hits.length, "shot")}`;
   const entries = () => [`Export these ${hits.length}`, ...exportEntries(hits, state.q)];
   fill(byId("count"), menuButton(title, entries, { kind: "plain", title: "Export the results" }));
+  // Looked at afresh, in case the end has stayed in sight.
+  nearEnd.unobserve(end);
+  nearEnd.observe(end);
   if (inPlace) return glide(before);
   found.scrollTop = 0;
   for (const each of grid.children) each.tabIndex = each.previousSibling ? -1 : 0;
@@ -128,14 +144,13 @@ function glide(before) {
 }
 
 function fetchRest([{ isIntersecting }]) {
-  if (!isIntersecting || hits.length !== FIRST || top === MOST) return;
+  if (!isIntersecting || !isCutShort || top === MOST) return;
   top = MOST;
   run(true, 0);
 }
 
 export function startResults() {
   let wasEmpty = false;
-  new IntersectionObserver(fetchRest, { root: found, rootMargin: "600px" }).observe(end);
   on("asked", () => (asked = {}));
   on("address", update);
   on("task", update);

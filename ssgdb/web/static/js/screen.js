@@ -21,7 +21,10 @@ export class Screen extends EventTarget {
     super();
     [this.#info, this.#shots] = [info, shots];
     this.#means = direct ? "file" : "stream";
-    if (!info.path) this.#giveUp("The video's file is gone, so here are its keyframes. `ssgdb ingest` its new place to play it again.");
+    if (!info.path)
+      this.#giveUp(
+        "The video's file is gone, so here are its keyframes. `ssgdb ingest` its new place to play it again.",
+      );
     for (const name of ["timeupdate", "play", "pause", "volumechange"]) {
       this.#video.addEventListener(name, () => this.#changed());
     }

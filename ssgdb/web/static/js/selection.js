@@ -1,7 +1,7 @@
 // The selected shots, and the bar that acts on them.
 
 import { exportEntries, groupEntries, similarEntries } from "./actions.js";
-import { button, byId, el, fill, iconButton } from "./dom.js";
+import { button, byId, el, fill, focusShots, iconButton } from "./dom.js";
 import { emit } from "./events.js";
 import { toggleMarks } from "./marks.js";
 import { menuButton } from "./menu.js";
@@ -24,15 +24,32 @@ export function withSelection(pick) {
   return selected.has(pick.shot.name) ? [...selected.values()] : [pick];
 }
 
+/** Shots that have been acted on are no longer selected, so that the next click plays again. */
+export function spending(picks, act) {
+  return () => {
+    select(picks, false);
+    return act();
+  };
+}
+
+export function entriesOn(picks, entries) {
+  return entries(picks).map((entry) => (entry?.act ? { ...entry, act: spending(picks, entry.act) } : entry));
+}
+
 function drawBar() {
   const picks = [...selected.values()];
+  if (!picks.length && byId("selection").contains(document.activeElement)) focusShots();
   byId("selection").hidden = !picks.length;
   fill(
     byId("selection"),
     el("strong", `${picks.length} selected`),
-    menuButton("Find similar", () => similarEntries(picks)),
-    menuButton("Add to group", () => groupEntries(picks)),
-    button("Relevant", () => toggleMarks(picks, true), { symbol: "check" }),
+    menuButton("Find similar", () => entriesOn(picks, similarEntries)),
+    menuButton("Add to group", () => entriesOn(picks, groupEntries)),
+    button(
+      "Relevant",
+      spending(picks, () => toggleMarks(picks, true)),
+      { symbol: "check" },
+    ),
     menuButton("Export", () => exportEntries(picks)),
     iconButton("close", "Clear the selection (Esc)", clearSelection),
   );

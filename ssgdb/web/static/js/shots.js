@@ -32,7 +32,10 @@ export const namesOf = (picks) => picks.map((pick) => pick.shot.name);
 
 /** The position of the shot on screen at a time. */
 export function shotAt(shots, time) {
-  return Math.max(0, shots.findLastIndex((shot) => shot.start <= time));
+  return Math.max(
+    0,
+    shots.findLastIndex((shot) => shot.start <= time),
+  );
 }
 
 /** At most `most` of the items, evenly spaced. */

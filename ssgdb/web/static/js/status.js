@@ -15,7 +15,9 @@ export async function refreshStatus() {
 
 /** The names of the graphs or methods that cover at least one video. */
 export function built(kind) {
-  return (status?.coverage ?? []).filter((each) => each.kind === kind && each.videos).map((each) => each.name);
+  return (status?.coverage ?? [])
+    .filter((each) => each.kind === kind && each.videos)
+    .map((each) => each.name);
 }
 
 /** Whether a method, written METHOD or METHOD/FEATURE, works from "text" or from "examples". */

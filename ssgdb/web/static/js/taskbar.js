@@ -11,7 +11,8 @@ import { finishTask, secondsLeft, task } from "./task.js";
 import { setPicks, tileList } from "./tile.js";
 
 const bar = byId("task");
-const [title, time, total] = [el("h2"), el("span.clock.number", { role: "timer" }), el("span.chip.relevant")];
+const title = el("div.title");
+const time = el("span.clock.number", { role: "timer" });
 const found = tileList("judged", "Relevant shots");
 
 function tick() {
@@ -25,14 +26,20 @@ async function draw() {
   bar.hidden = !task;
   if (!task) return setPicks(found, []);
   tick();
-  fill(title, el("span.quiet", `Topic ${task.topic} `), task.text).title = task.text;
-  fill(total, `${task.relevant.length} relevant`);
+  const facts = `Topic ${task.topic} · ${task.relevant.length} relevant`;
+  fill(title, el("p.quiet", facts), el("h2", { title: task.text }, task.text));
   const picks = await picksNamed(task.relevant.toReversed());
   if (task === drawn) setPicks(found, picks);
 }
 
 export function startTaskbar() {
-  fill(bar, el("header.row", title, total, time, button("Finish", () => finishTask("Finished."))), found);
+  fill(
+    bar,
+    title,
+    found,
+    time,
+    button("Finish", () => finishTask("Finished.")),
+  );
   acceptShots(bar, (picks) => setMarks(namesOf(picks), true));
   setInterval(tick, 250);
   on("task", draw);

@@ -11,7 +11,7 @@ import { clamp } from "./format.js";
 import { removeFromGroup } from "./groups.js";
 import { toggleMarks } from "./marks.js";
 import { openMenu } from "./menu.js";
-import { select, selected, withSelection } from "./selection.js";
+import { entriesOn, select, selected, spending, withSelection } from "./selection.js";
 
 const tileOf = (event) => event.target.closest?.(".tile");
 let anchor = null;
@@ -20,26 +20,28 @@ let anchor = null;
 function actionsOf(tile) {
   const { pick } = tile;
   const picks = withSelection(pick);
+  const remove = pick.group && spending(picks, () => removeFromGroup(pick.group, picks));
   const findObject = (example) => search({ ...NO_QUERY, like: [example] });
   return {
     Enter: () => (pick.open ?? play)(pick),
     p: () => play(pick),
-    r: () => toggleMarks(picks, true),
-    x: () => toggleMarks(picks, false),
-    e: () => addExamples(examplesOf(picks)),
+    r: spending(picks, () => toggleMarks(picks, true)),
+    x: spending(picks, () => toggleMarks(picks, false)),
+    e: spending(picks, () => addExamples(examplesOf(picks))),
     b: () => drawBox(examplesOf([pick])[0], findObject),
-    s: () => findSimilar(picks),
-    g: () => openMenu(tile, groupEntries(picks)),
+    s: spending(picks, () => findSimilar(picks)),
+    g: () => openMenu(tile, entriesOn(picks, groupEntries)),
     n: () => showGraph(pick),
     m: () => showMenu(tile),
-    ...(pick.group && Object.fromEntries(["Delete", "Backspace"].map((key) => [key, () => removeFromGroup(pick.group, picks)]))),
+    Delete: remove,
+    Backspace: remove,
   };
 }
 
 function showMenu(tile) {
   const actions = actionsOf(tile);
   const picks = withSelection(tile.pick);
-  const entry = (label, key) => ({ label, key: key.length > 1 ? key : key.toUpperCase(), act: actions[key] });
+  const entry = (label, key) => ({ label, key, act: actions[key] });
   const further = (label, entries) => ({ label, act: () => openMenu(tile, entries) });
   tile.focus();
   openMenu(tile, [
@@ -49,7 +51,7 @@ function showMenu(tile) {
     entry("Not relevant", "x"),
     null,
     entry("Find similar", "s"),
-    further("Find similar by…", similarEntries(picks)),
+    further("Find similar by…", entriesOn(picks, similarEntries)),
     entry("Find an object in it…", "b"),
     entry("Add to the query", "e"),
     entry("Show its graph", "n"),
@@ -80,9 +82,19 @@ function addButtons(tile) {
 function toggle(tile, asRange) {
   const tiles = [...tile.parentNode.children];
   const ends = [tiles.indexOf(anchor), tiles.indexOf(tile)].sort((a, b) => a - b);
-  if (asRange && ends[0] >= 0) select(tiles.slice(ends[0], ends[1] + 1).map((each) => each.pick), true);
+  if (asRange && ends[0] >= 0)
+    select(
+      tiles.slice(ends[0], ends[1] + 1).map((each) => each.pick),
+      true,
+    );
   else select([tile.pick], !selected.has(tile.pick.shot.name));
   anchor = tile;
+}
+
+/** Up and down lead from one row of shots to the next in the same view. */
+function inNextRow(tile, down) {
+  const stops = [...(tile.closest(".view")?.querySelectorAll(".tile[tabindex='0']") ?? [])];
+  return stops[stops.indexOf(tile) + down];
 }
 
 function onKey(event, tile) {
@@ -93,8 +105,10 @@ function onKey(event, tile) {
   }
   const step = (across, down) => {
     const columns = tiles.filter((each) => each.offsetTop === tiles[0].offsetTop).length;
-    const by = across + (columns < tiles.length ? down * columns : 0);
-    const next = tiles[clamp(tiles.indexOf(tile) + by, 0, tiles.length - 1)];
+    const next =
+      down && columns === tiles.length
+        ? (inNextRow(tile, down) ?? tile)
+        : tiles[clamp(tiles.indexOf(tile) + across + down * columns, 0, tiles.length - 1)];
     if (event.shiftKey) select([tile.pick, next.pick], true);
     next.focus({ preventScroll: true });
     next.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -125,6 +139,12 @@ function onHover(_, tile) {
   emit("pointed", tile);
 }
 
+/** Keys then act on the shot pointed at. The focus is never taken from a field, a menu or the player. */
+function onMove(event, tile) {
+  const isFree = document.activeElement.matches("body, .tile, .canvas") && !tile.closest("dialog");
+  if (isFree && !event.buttons) tile.focus({ preventScroll: true });
+}
+
 function onContextMenu(event, tile) {
   event.preventDefault();
   // Some systems ask on the press; the release that follows would close the menu again.
@@ -138,11 +158,12 @@ export function listenToTiles() {
     click: onClick,
     focusin: onFocus,
     pointerover: onHover,
+    pointermove: onMove,
     pointerout: (event, tile) => tile.contains(event.relatedTarget) || emit("pointed", null),
     contextmenu: onContextMenu,
     dragstart: (event, tile) => startDrag(event, withSelection(tile.pick)),
   };
   for (const [name, listener] of Object.entries(listeners)) {
-    document.addEventListener(name, (event) => tileOf(event) && listener(event, tileOf(event)));
+    document.addEventListener(name, (event) => tileOf(event)?.isConnected && listener(event, tileOf(event)));
   }
 }

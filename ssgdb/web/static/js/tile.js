@@ -10,7 +10,9 @@ import { selected } from "./selection.js";
 let marked = new Map();
 
 export function picture(src) {
-  return src ? el("img", { loading: "lazy", decoding: "async", alt: "", draggable: false, src }) : el("span.blank");
+  return src
+    ? el("img", { loading: "lazy", decoding: "async", alt: "", draggable: false, src })
+    : el("span.blank");
 }
 
 /** `tile.pick` is the shot with what is known of it here: its `time`, its `group`, or its rank and reason. */

@@ -15,7 +15,11 @@ import { strip } from "./strip.js";
 import { setTask, task as current } from "./task.js";
 
 const id = el("input.id", { required: true, maxLength: 100, ariaLabel: "The topic's id", placeholder: "Id" });
-const text = el("input", { required: true, ariaLabel: "What is to be found", placeholder: "What is to be found" });
+const text = el("input", {
+  required: true,
+  ariaLabel: "What is to be found",
+  placeholder: "What is to be found",
+});
 const minutes = el("input", { type: "number", value: 10, min: 0.1, max: 1440, step: "any", required: true });
 const list = el("div.scroll");
 
@@ -29,8 +33,11 @@ async function add(event) {
 export async function importTopics([file]) {
   const { added, known, left_out: left } = await sendFile("tasks/import", file);
   const others = known ? ` ${known} had been added before.` : "";
-  const pictures = left ? ` Left out ${count(left, "example")} from outside the collection; drop such pictures on the search.` : "";
+  const pictures = left
+    ? ` Left out ${count(left, "example")} from outside the collection; drop such pictures on the search.`
+    : "";
   tell(`Added ${count(added, "topic")}.${others}${pictures}`, 10);
+  id.value = "";
   await draw();
 }
 
@@ -50,15 +57,22 @@ function runEntries(task) {
   ];
 }
 
+/** What was left at its default is not worth the room. */
 function detailOf(detail) {
-  const isSet = (value) => value !== "" && value !== "auto" && !/^(\[\]|\{\})$/.test(JSON.stringify(value));
-  const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  const given = Object.entries(detail).filter(([, value]) => isSet(value));
-  return given.map(([key, value]) => [el("span.quiet", `${key} `), plain(value), " "]);
+  if (typeof detail !== "object" || detail === null) return String(detail);
+  if (Array.isArray(detail)) return detail.map((each, at) => [at > 0 && ", ", detailOf(each)]);
+  const given = Object.entries(detail).filter(
+    ([, value]) => !/^(""|"auto"|\[\]|\{\})$/.test(JSON.stringify(value)),
+  );
+  return given.map(([key, value], at) => [at > 0 && " ", el("span.quiet", `${key} `), detailOf(value)]);
 }
 
 async function showLog(task) {
-  const row = (tag, ...cells) => el("tr", cells.map((cell) => el(tag, cell)));
+  const row = (tag, ...cells) =>
+    el(
+      "tr",
+      cells.map((cell) => el(tag, cell)),
+    );
   const actions = await get("tasks/actions", { task: task.id });
   const rows = actions.map((each) => row("td", clock(each.seconds), each.kind, detailOf(each.detail)));
   const table = el("table", el("thead", row("th", "Time", "Action", "Detail")), el("tbody", rows));
@@ -80,10 +94,16 @@ function shelf(task, picks) {
   const started = task.state !== "waiting";
   const more = ({ currentTarget }) =>
     openMenu(currentTarget, [
-      picks.length > 0 && { label: "Add its shots to a group…", act: () => openMenu(currentTarget, groupEntries(picks)) },
+      picks.length > 0 && {
+        label: "Add its shots to a group…",
+        act: () => openMenu(currentTarget, groupEntries(picks)),
+      },
       { label: "Delete the topic", act: () => remove(task) },
     ]);
-  const exports = () => [...runEntries(task), ...(picks.length ? [null, ...exportEntries(picks, task.topic)] : [])];
+  const exports = () => [
+    ...runEntries(task),
+    ...(picks.length ? [null, ...exportEntries(picks, task.topic)] : []),
+  ];
   const busy = Boolean(current) && current.id !== task.id;
   return el(
     "section.shelf.topic",

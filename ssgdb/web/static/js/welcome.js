@@ -18,7 +18,14 @@ export async function welcome(names) {
   const lists = await Promise.all(videos.map((video) => shotsOf(video)));
   const shots = lists.flatMap((each) => spread(each, Math.floor(SHOTS / videos.length)));
   return [
-    el("div.ways", WAYS.map(([title, how]) => el("div", el("h2", title), el("p.quiet", how)))),
-    tileList("grid", "Some shots of the collection", shots.map((shot) => tile({ shot }, { caption: true }))),
+    el(
+      "div.ways",
+      WAYS.map(([title, how]) => el("div", el("h2", title), el("p.quiet", how))),
+    ),
+    tileList(
+      "grid",
+      "Some shots of the collection",
+      shots.map((shot) => tile({ shot }, { caption: true })),
+    ),
   ];
 }
