@@ -33,10 +33,13 @@ class Adjacency:
         at = ranges(starts, lengths)
         return lengths, self.dst.take(at), self.weight.take(at)
 
-    def carry(self, sources: Scores) -> Edges:
-        """The edges that leave these shots, each weight multiplied by its source's score."""
+    def carry(self, sources: Scores, lightest: float = 0.0) -> Edges:
+        """These shots' edges, down to the `lightest`, each weight multiplied by its source's score."""
         lengths, dst, weight = self.rows(sources.shot)
-        return Edges(np.repeat(sources.shot, lengths), dst, np.repeat(sources.score, lengths) * weight)
+        carried = Edges(np.repeat(sources.shot, lengths), dst, np.repeat(sources.score, lengths) * weight)
+        # Weights are stored in single precision, where 0.7 is less than the double 0.7.
+        kept = weight >= np.float32(lightest)
+        return carried if kept.all() else carried[np.flatnonzero(kept)]
 
 
 def numbered(ids: Array) -> tuple[Array, Array]:

@@ -24,7 +24,8 @@ def propagate(
     given = candidates(scores)
     _check(given, gamma, omega)
     sources = given[gamma * given.score > 0]
-    flows = {name: _flow(graph, sources, gamma, omega) for name, graph in graphs.items()}
+    sources = Scores(sources.shot, gamma * sources.score)
+    flows = {name: graph.carry(sources, omega) for name, graph in graphs.items()}
     shots, place = numbered(np.concatenate([given.shot, *(flow.dst for flow in flows.values())]))
     total = np.bincount(place, np.concatenate([given.score, *(flow.weight for flow in flows.values())]))
 
@@ -32,13 +33,6 @@ def propagate(
         return {name: flow[np.isin(flow.dst, wanted)] for name, flow in flows.items()}
 
     return Propagated(Scores(shots, total, carried_times(given, place[: len(given)], len(shots))), {}, into)
-
-
-def _flow(graph: Adjacency, sources: Scores, gamma: float, omega: float) -> Edges:
-    lengths, dst, weight = graph.rows(sources.shot)
-    flow = Edges(np.repeat(sources.shot, lengths), dst, np.repeat(gamma * sources.score, lengths) * weight)
-    # Weights are stored in single precision, where 0.7 is less than the double 0.7.
-    return flow[np.flatnonzero(weight >= np.float32(omega))]
 
 
 def _check(given: Scores, gamma: float, omega: float) -> None:
