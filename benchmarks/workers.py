@@ -48,7 +48,7 @@ def _seconds(videos: Path, only: str, cores: Sequence[int]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=GRAPHS, help="as for `ssgdb ingest`")
-    parser.add_argument("--copies", type=int, default=2, help="of each film")
+    parser.add_argument("--copies", type=int, default=4, help="of each film")
     options = parser.parse_args()
     os.environ.pop("SSGDB_DATABASE_URL", None)
     cores = sorted(os.sched_getaffinity(0))[:2]
