@@ -59,7 +59,7 @@ def score(run: Run, given: Mapping[str, Set[str]] | None = None) -> Evaluation:
 
 
 def halves(evaluation: Evaluation) -> tuple[float, float]:
-    """MAP of the odd topics, on which settings are chosen, and of the even ones, which check them."""
+    """MAP of the odd topics and of the even ones: a gain that only one half shows is likely chance."""
     odd, even = (
         [each["map"] for topic, each in evaluation.by_topic.items() if int(topic) % 2 == rest]
         for rest in (1, 0)
