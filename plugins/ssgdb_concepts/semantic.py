@@ -48,7 +48,9 @@ def search(query: api.Query, index: api.Index) -> api.Scores:
     parts = index.cached(CACHE)
     usual = background(WINDOWS, parts)
     sought = []
-    if (wanted := _shown(query.examples, usual)).any():
+    # Beside examples with a region, the others are mostly judged shots, whose settings would mislead.
+    pointed = [example for example in query.examples if example.mask is not None]
+    if (wanted := _shown(pointed or query.examples, usual)).any():
         sought.append((wanted, _EXAMPLES_WEIGHT))
     if query.text.strip():
         sought.append((_described(query.text, index), _TEXT_BESIDE_EXAMPLES if sought else 1.0))

@@ -67,12 +67,17 @@ def _bags(regions: Regions, shots: Shots) -> Array:
     return shots.blob(regions.name).data.reshape(-1, regions.count, regions.feature.width)
 
 
+def _softplus(z: Array) -> Array:
+    return np.logaddexp(0, 2 * z) / 2
+
+
 @dataclass(frozen=True)
 class Matcher:
     """Query `vectors` with their `weights`, which may be negative.
 
     `deviation` is about how much m varies between shots; it matters only in a collection of a few.
     `lead` is the share of m that comes from the bag's first region, whichever matches best.
+    Of the vectors of `alternatives` only the one that matches a bag best counts, and adds softplus(z).
     """
 
     regions: Regions
@@ -81,6 +86,7 @@ class Matcher:
     weights: Array
     deviation: float
     lead: float = 0.0
+    alternatives: "Matcher | None" = None
 
     def search(self, parts: Parts, query: Query) -> Scores:
         """Exact scores: of every allowed shot in a small part, and of a shortlist from the indexed ones."""
@@ -96,6 +102,12 @@ class Matcher:
                 indexed.append((shots, index, allowed))
         chosen = [each for each in [*scanned, *self._shortlist(indexed, query.top)] if len(each[2])]
         return pool([self._score(*each) for each in chosen])
+
+    def best_by_region(self, rows: Array) -> Array:
+        """For each region of some whole bags, the highest weight x z that any one vector gives it."""
+        usual, gain = self._scale
+        matches = self._matches(self.regions.products(self._with_mean, rows))
+        return ((matches - usual[..., None]) * gain[:, None, None]).max(axis=0)
 
     @cached_property
     def _with_mean(self) -> Array:
@@ -128,9 +140,10 @@ class Matcher:
         region = every * self.regions.count + matches[telling, every].argmax(axis=1)
         owners = index.arrays["shot"][bags]
         keyframes = shots.first[owners] + self.regions.keyframes(rows)[region]
-        return Scores(
-            shots.id[owners], np.logaddexp(0, 2 * gain @ above) / 2, shots.keyframes.time[keyframes]
-        )
+        score = _softplus(gain @ above)
+        if self.alternatives:
+            score += _softplus(self.alternatives.best_by_region(rows).max(axis=1))
+        return Scores(shots.id[owners], score, shots.keyframes.time[keyframes])
 
     def _shortlist(self, indexed: Sequence[_Bags], top: int) -> list[_Bags]:
         """The bags with the highest estimates: at least `top`, and more if long shots fill the list."""

@@ -56,6 +56,14 @@ def test_stored_shots_are_examples_without_the_model_and_rejected_ones_repel(sho
     assert len(search([shots], stored(shots, 2), rejected=[stored(shots, 0)])) == 0
 
 
+def test_beside_a_region_a_whole_shot_adds_its_view_of_the_thing_and_not_its_setting(shots):
+    ball = replace(outside(CATALOG, BOTH), mask=around(20, 20))
+    in_place = scene(1, 0, 180, 320).copy()
+    in_place[20:90, 20:90] = BOTH[20:90, 20:90]
+    before, after = (by_shot(search([shots], ball, *more)) for more in ([], [outside(CATALOG, in_place)]))
+    assert after[1] - before[1] > max(after[shot] - before[shot] for shot in (4, 5))
+
+
 def test_scores_do_not_depend_on_how_the_collection_is_parted_and_tiny_ones_are_ranked(shots):
     singles, example = [memory.pick((shots, [at])) for at in range(len(shots))], stored(shots, 4)
     assert by_shot(search(singles, example)) == pytest.approx(by_shot(search([shots], example)), abs=1e-4)
