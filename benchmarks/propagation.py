@@ -5,9 +5,9 @@ Settings were chosen on the first, third, fifth... topics (for UKBench, objects)
 
 import argparse
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,10 @@ class Trial:
     score: Callable[[Run], Evaluation]
     together: int = 1
 
+    @cached_property
+    def halves(self) -> dict[str, int]:
+        return _halves(self.score(self.run).by_topic, self.together)
+
 
 def _heading(title: str) -> None:
     print(
@@ -41,9 +45,14 @@ def _heading(title: str) -> None:
     print("|---" * 9 + "|")
 
 
-def _row(name: str, found: Evaluation, baseline: Evaluation, together: int = 1) -> None:
-    precision = np.array([found.by_topic[topic]["map"] for topic in sorted(found.by_topic)])
-    half = np.arange(len(precision)) // together % 2
+def _halves(topics: Iterable[str], together: int = 1) -> dict[str, int]:
+    """0 for a topic on which settings were chosen, 1 for one that checks them."""
+    return {topic: place // together % 2 for place, topic in enumerate(sorted(topics))}
+
+
+def _row(name: str, found: Evaluation, baseline: Evaluation, halves: Mapping[str, int]) -> None:
+    precision = np.array([each["map"] for each in found.by_topic.values()])
+    half = np.array([halves[topic] for topic in found.by_topic])
     change = compare(baseline, found)
     lost = sum(each < -_LOSS for each in change.changes.values())
     maps = " | ".join(f"{np.mean(each):.3f}" for each in (precision, *(precision[half == h] for h in (0, 1))))
@@ -68,7 +77,7 @@ def _table(collection: Collection, title: str, trial: Trial, charts: Path | None
     found["automatic"] = trial.score(collection.propagate(trial.run))
     _heading(title)
     for name, each in {"no propagation": baseline, **found}.items():
-        _row(name, each, baseline, trial.together)
+        _row(name, each, baseline, trial.halves)
     if charts:
         charts.mkdir(parents=True, exist_ok=True)
         changes = {name.replace("`", ""): compare(baseline, each) for name, each in found.items()}
@@ -84,7 +93,7 @@ def _report(collection: Collection, trials: Mapping[str, Trial], honest: str, ch
             with useless_graphs.added(collection, honest, inside=inside, times=times):
                 for title, trial in trials.items():
                     name = f"{title}; {times} of each, {'inside videos' if inside else 'anywhere'}"
-                    _row(name, trial.score(collection.propagate(trial.run)), clean[title], trial.together)
+                    _row(name, trial.score(collection.propagate(trial.run)), clean[title], trial.halves)
 
 
 def _feedback(collection: Collection, use: Use, given: Mapping[str, set[str]]) -> None:
@@ -109,8 +118,8 @@ def _feedback(collection: Collection, use: Use, given: Mapping[str, set[str]]) -
         Evaluation({topic: films.score(run, seen).by_topic[topic] for topic in after}, [], [])
         for run in (before, after)
     )
-    _row(f"{use}, {len(after)} topics: before", first, first)
-    _row(f"{use}: after", second, first)
+    _row(f"{use}, {len(after)} topics: before", first, first, _halves(qrels))
+    _row(f"{use}: after", second, first, _halves(qrels))
 
 
 def on_films(home: Path, charts: Path | None) -> None:

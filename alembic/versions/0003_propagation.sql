@@ -143,7 +143,7 @@ BEGIN
         ) flows
         GROUP BY graph, shot
     ), fits AS (
-        SELECT graph, fit, fit + 2::float8 / 3 * least(nearness, 0.25) + 0.01 AS credit
+        SELECT graph, fit, greatest(fit - 2 / sqrt(total), 0) + 2::float8 / 3 * least(nearness, 0.25) + 0.01 AS credit
         FROM (
             SELECT graph, coalesce(sum(near) / sum(inside), 0) AS nearness,
                    greatest(sum(gives * x) - sum(gives) * sum(x) / total, 0) / sqrt(greatest(

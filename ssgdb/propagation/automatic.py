@@ -2,8 +2,8 @@
 
     x_i  = max(0, u_i - 0.2) / 0.8                      u: the level of the shot's own score
     p_gj = what graph g carries from x to shot j
-    r_g  = max(0, corr(p_g, x))                         over all shots
-    c_g  = r_g + 2/3 min(nearness_g, 1/4) + 0.01
+    r_g  = max(0, corr(p_g, x))                         over all N shots
+    c_g  = max(0, r_g - 2 / sqrt N) + 2/3 min(nearness_g, 1/4) + 0.01
     w_g  = min(1, 2 c_g / max c)^3                      scaled to sum to 1
     G    = 5.3 doubt sqrt(sum w_g r_g + 0.0001) + 0.02
     f_j  = u_j + max(0, u_j)^4 / 2 + G sum_g w_g sqrt(p_gj + x_j / 4)
@@ -53,8 +53,9 @@ def propagate_auto(
     support = arrivals(list(graphs.values()), pool, given.shot)
     shots, own = support.shots, support.places
     x = np.bincount(own, strength, len(shots))
+    total = max(total, 1)
     fit = _correlations(support.given, x, total)
-    weights = _weights(fit, support)
+    weights = _weights(fit, support, total)
     gain = GAIN * calibration.doubt * np.sqrt(weights @ fit + 1e-4) + LEAST_GAIN
 
     final = np.full(len(shots), level.min(initial=0), np.float64)
@@ -89,12 +90,12 @@ def _with_feedback(given: Scores, relevant: Array, rejected: Array) -> tuple[Sco
 
 def _correlations(p: Array, x: Array, total: int) -> Array:
     """Pearson's r of each row with x, over `total` shots of which the others are all 0. Never below 0."""
-    total, sums = max(total, 1), p.sum(axis=1)
+    sums = p.sum(axis=1)
     variances = (np.einsum("gj,gj->g", p, p) - sums**2 / total) * (x @ x - x.sum() ** 2 / total)
     return np.maximum(p @ x - sums * x.sum() / total, 0) / np.sqrt(np.maximum(variances, 1e-6))
 
 
-def _weights(fit: Array, support: Arrivals) -> Array:
+def _weights(fit: Array, support: Arrivals, total: int) -> Array:
     """Graphs half as good as the best count equally, which does better than ranking them.
 
     One candidate gives nothing to fit; but a graph that means something links shots that are close in time.
@@ -102,6 +103,7 @@ def _weights(fit: Array, support: Arrivals) -> Array:
     carries = support.total.any(axis=1)
     if not carries.any():
         return np.zeros(len(fit))
-    credit = carries * (fit + 2 / 3 * np.minimum(support.nearness, 0.25) + 0.01)
+    beyond_chance = np.maximum(fit - 2 / np.sqrt(total), 0)
+    credit = carries * (beyond_chance + 2 / 3 * np.minimum(support.nearness, 0.25) + 0.01)
     weights = np.minimum(2 * credit / credit.max(), 1) ** 3
     return weights / weights.sum()

@@ -78,7 +78,8 @@ def automatic(run, graphs, total):
         covariance = np.cov(given, x, bias=True) * total
         p.append(given + taken)
         fit.append(max(covariance[0, 1], 0) / math.sqrt(max(covariance[0, 0] * covariance[1, 1], 1e-6)))
-        credit.append(fit[-1] + 2 / 3 * min(nearness, 0.25) + 0.01 if p[-1].any() else 0)
+        beyond_chance = max(fit[-1] - 2 / math.sqrt(total), 0)
+        credit.append(beyond_chance + 2 / 3 * min(nearness, 0.25) + 0.01 if p[-1].any() else 0)
     support, mean_fit = np.sqrt(x / 4), 0
     if any(credit):
         weights = np.minimum(2 * np.array(credit) / max(credit), 1) ** 3
