@@ -7,6 +7,9 @@ BEGIN
     RAISE '%', problem USING ERRCODE = 'invalid_parameter_value';
 END $$;
 
+CREATE FUNCTION ssgdb.shown(value anyelement) RETURNS text
+LANGUAGE sql STABLE AS $$ SELECT coalesce(value::text, 'null') $$;
+
 -- A run's shots, each once with its best score. A run that can't be propagated is refused.
 CREATE FUNCTION ssgdb.candidates(shots bigint[], scores float8[])
 RETURNS TABLE (shot integer, score float8, video integer)
@@ -17,10 +20,10 @@ BEGIN
                                     coalesce(cardinality(shots), 0), coalesce(cardinality(scores), 0)));
     END IF;
     PERFORM ssgdb.refuse(format('a score of %s can''t be propagated; scores must be finite, within ±1e+100',
-                                coalesce(bad::text, 'null')))
+                                ssgdb.shown(bad)))
     FROM unnest(scores) AS bad WHERE bad IS NULL OR abs(bad) > 1e100;
     RETURN QUERY
-    SELECT coalesce(s.id, ssgdb.refuse(format('no shot has the id %s; see ssg.shots', coalesce(run.id::text, 'null')))),
+    SELECT coalesce(s.id, ssgdb.refuse(format('no shot has the id %s; see ssg.shots', ssgdb.shown(run.id)))),
            run.best, s.video_id
     FROM (SELECT u.id, max(u.given) AS best FROM unnest(shots, scores) AS u(id, given) GROUP BY u.id) run
     LEFT JOIN LATERAL (SELECT id, video_id FROM ssgdb.shots WHERE id = run.id OFFSET 0) s ON true;
@@ -30,18 +33,20 @@ CREATE FUNCTION ssg.propagate(
     shots bigint[], scores float8[], graph text, gamma float8 DEFAULT 0.5, omega float8 DEFAULT 0.5
 ) RETURNS TABLE (shot bigint, score float8)
 LANGUAGE plpgsql STABLE ROWS 10000 SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' SET plan_cache_mode = force_generic_plan AS $$
+SET search_path = pg_catalog, pg_temp SET jit = off
+SET work_mem = '64MB' SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     chosen smallint := (ssgdb.graph_ids(coalesce(graph, '')))[1];
     stays_inside boolean := (SELECT scope = 'video' FROM ssgdb.graphs WHERE id = chosen);
     least_weight real;
 BEGIN
     IF (gamma >= 0 AND gamma < 'Infinity') IS NOT TRUE THEN
-        PERFORM ssgdb.refuse(format('gamma is %s; it must be a finite number, 0 or more', coalesce(gamma::text, 'null')));
+        PERFORM ssgdb.refuse(format('gamma is %s; it must be a finite number, 0 or more', ssgdb.shown(gamma)));
     ELSIF (omega BETWEEN 0 AND 1) IS NOT TRUE THEN
-        PERFORM ssgdb.refuse(format('omega is %s; it must lie between 0 and 1, as edge weights do', coalesce(omega::text, 'null')));
+        PERFORM ssgdb.refuse(format('omega is %s; it must lie between 0 and 1', ssgdb.shown(omega)));
     ELSIF 0 > ANY(scores) THEN
-        PERFORM ssgdb.refuse('the paper''s formula needs scores of 0 or more; shift the scores, or use ssg.propagate_auto, which takes any');
+        PERFORM ssgdb.refuse('the paper''s formula needs scores of 0 or more; shift the scores, '
+                             'or use ssg.propagate_auto, which takes any');
     END IF;
     -- Weights are stored in single precision, where 0.7 is less than the double 0.7.
     least_weight := greatest(omega, 1e-45);
@@ -63,7 +68,7 @@ BEGIN
             FROM (
                 SELECT source.amount, unnest(e.dst) AS dst, unnest(e.weight) AS weight
                 FROM (SELECT unnest(part.ids) AS id, gamma * unnest(part.given) AS amount) source,
-                LATERAL (SELECT dst, weight FROM ssgdb.edges WHERE graph_id = chosen AND src = source.id OFFSET 0) e
+                LATERAL (SELECT * FROM ssgdb.edges WHERE graph_id = chosen AND src = source.id OFFSET 0) e
                 WHERE source.amount > 0 AND e.weight[1] >= least_weight
             ) e
             WHERE e.weight >= least_weight
@@ -81,25 +86,31 @@ CREATE FUNCTION ssgdb.calibrated(shots bigint[], scores float8[])
 RETURNS TABLE (shot integer, level float8, strength float8, doubt float8)
 LANGUAGE sql STABLE AS $$
     WITH ranked AS MATERIALIZED (
-        SELECT shot, score, count(*) OVER best AS rank, row_number() OVER best AS place, first_value(score) OVER best AS top
+        SELECT shot, score, count(*) OVER best AS rank, row_number() OVER best AS place,
+               first_value(score) OVER best AS top
         FROM ssgdb.candidates(shots, scores)
         WINDOW best AS (ORDER BY score DESC)
     ), scale AS (
         SELECT ln(least(count(*), 100)::float8) / ln(100::float8) AS length,
-               coalesce(nullif(max(top) - least(min(score) FILTER (WHERE place <= 100), max(score) FILTER (WHERE score < top)), 0), 1) AS span
+               coalesce(nullif(max(top) - least(
+                   min(score) FILTER (WHERE place <= 100), max(score) FILTER (WHERE score < top)
+               ), 0), 1) AS span
         FROM ranked HAVING count(*) > 0
     ), heights AS MATERIALIZED (
-        SELECT shot, rank, place, length, 2 - least(top - score + span, 3 * span) / span AS height FROM ranked, scale
+        SELECT shot, rank, place, length, 2 - least(top - score + span, 3 * span) / span AS height
+        FROM ranked, scale
     )
     SELECT shot, level, greatest(level - 0.2, 0) / 0.8,
            length * length * (SELECT least(9 * avg(height * height), 1) FROM heights WHERE place <= 100)
-    FROM heights, LATERAL (SELECT 1 - (2 * length * (1 - height) + ln(rank::float8) / ln(100::float8)) / 3 AS level OFFSET 0) l
+    FROM heights,
+    LATERAL (SELECT 1 - (2 * length * (1 - height) + ln(rank::float8) / ln(100::float8)) / 3 AS level OFFSET 0) l
 $$;
 
 CREATE FUNCTION ssg.propagate_auto(shots bigint[], scores float8[])
 RETURNS TABLE (shot bigint, score float8)
 LANGUAGE plpgsql STABLE ROWS 10000 SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' SET plan_cache_mode = force_generic_plan AS $$
+SET search_path = pg_catalog, pg_temp SET jit = off
+SET work_mem = '64MB' SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_column
 DECLARE
     total float8 := (SELECT greatest(sum(shot_count), 1) FROM ssgdb.videos);
@@ -119,31 +130,34 @@ BEGIN
             FROM (
                 SELECT unnest(e.dst[:5]) AS dst,
                        unnest(e.weight[:5])::float8 / array_position(e.weight, unnest(e.weight[:5])) AS share,
-                       CASE WHEN (SELECT reached FROM ssgdb.spread WHERE src = e.src AND graph_id = e.graph_id) THEN 16 ELSE 0 END AS home
+                       CASE WHEN (SELECT reached FROM ssgdb.spread WHERE src = e.src AND graph_id = e.graph_id)
+                            THEN 16 ELSE 0 END AS home
                 FROM ssgdb.edges e WHERE e.graph_id = g.id AND e.src = pool.shot AND e.across
             ) listed
         ) hop
         WHERE g.scope = 'collection'
     ), arrivals AS MATERIALIZED (
-        SELECT graph, shot, sum(gives) AS gives, sum(other) FILTER (WHERE kind = 1) AS near,
-               sum(gives) FILTER (WHERE kind = 1) AS inside,
-               coalesce(sum(other) FILTER (WHERE kind = 2), 0) AS takes, coalesce(sum(other) FILTER (WHERE kind = 3), 0) AS x
+        -- A seed's own strength comes in as one more row for each graph, which spares a join.
+        SELECT graph, shot, sum(gives) AS gives, sum(takes) AS takes, sum(x) AS x,
+               sum(gives / apart) AS near, sum(gives) FILTER (WHERE apart IS NOT NULL) AS inside
         FROM (
-            SELECT graph_id AS graph, dst AS shot, 1 AS kind, strength * weight AS gives, strength * weight / abs(src - dst) AS other
+            SELECT graph_id AS graph, dst AS shot, strength * weight AS gives, 0::float8 AS takes,
+                   0::float8 AS x, abs(src - dst) AS apart
             FROM (
-                SELECT s.graph_id, seeds.shot AS src, strength, unnest(s.dst) AS dst, unnest(s.weight) AS weight
+                SELECT s.graph_id, s.src, strength, unnest(s.dst) AS dst, unnest(s.weight) AS weight
                 FROM seeds, LATERAL (SELECT * FROM ssgdb.spread WHERE src = seeds.shot OFFSET 0) s
             ) inside
             UNION ALL
-            SELECT graph, dst, 0, share * strength ^ 3, 0 FROM hops WHERE strength > 0
+            SELECT graph, dst, share * strength ^ 3, 0, 0, NULL FROM hops WHERE strength > 0
             UNION ALL
-            SELECT graph, src, 2, 0, 8 * share * seeds.strength ^ 3 FROM hops JOIN seeds ON seeds.shot = hops.dst
+            SELECT graph, src, 0, 8 * share * seeds.strength ^ 3, 0, NULL FROM hops JOIN seeds ON seeds.shot = dst
             UNION ALL
-            SELECT g.id, shot, 3, 0, strength FROM seeds, ssgdb.graphs g
+            SELECT g.id, shot, 0, 0, strength, NULL FROM seeds, ssgdb.graphs g
         ) flows
         GROUP BY graph, shot
     ), fits AS (
-        SELECT graph, fit, greatest(fit - 2 / sqrt(total), 0) + 2::float8 / 3 * least(nearness, 0.25) + 0.01 AS credit
+        SELECT graph, fit,
+               greatest(fit - 2 / sqrt(total), 0) + 2::float8 / 3 * least(nearness, 0.25) + 0.01 AS credit
         FROM (
             SELECT graph, coalesce(sum(near) / sum(inside), 0) AS nearness,
                    greatest(sum(gives * x) - sum(gives) * sum(x) / total, 0) / sqrt(greatest(
@@ -163,7 +177,8 @@ BEGIN
     FROM (
         SELECT shot, level + greatest(level, 0) ^ 4 / 2 AS own, sqrt(strength / 4) AS support FROM given
         UNION ALL
-        SELECT shot, NULL, weight * (sqrt(gives + takes + x / 4) - sqrt(x / 4)) FROM arrivals JOIN weights USING (graph)
+        SELECT shot, NULL, weight * (sqrt(gives + takes + x / 4) - sqrt(x / 4))
+        FROM arrivals JOIN weights USING (graph)
     ) parts
     GROUP BY parts.shot;
 END $$;

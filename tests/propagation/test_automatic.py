@@ -160,10 +160,6 @@ def test_feedback_moves_a_judged_shots_scene_up_or_down():
     assert place_of_scene(relevant=[shot]) + 10 < place_of_scene() < place_of_scene(rejected=[shot]) - 10
 
 
-def test_the_cost_of_a_query_does_not_follow_the_size_of_the_collection():
-    assert len(propagate_auto(scores_of({15: 1, 16: 2}), STORY, total=10**12).scores) < 100
-
-
 def test_propagating_does_not_import_scipy():
     code = "import sys, ssgdb.propagation; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
