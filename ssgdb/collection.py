@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TextIO
 
-import numpy as np
-
 from ssgdb.api.errors import UsageError
 from ssgdb.api.registry import installed
-from ssgdb.api.shots import Shots
-from ssgdb.api.values import Edges, State, Word
-from ssgdb.indexing import collection_steps, imports, settings
+from ssgdb.api.values import Edges, Word
+from ssgdb.indexing import imports, settings
 from ssgdb.indexing.build import Build, silent
+from ssgdb.indexing.host import PluginHost
 from ssgdb.indexing.ingest import Intake, ingest
 from ssgdb.indexing.plan import Plan
 from ssgdb.indexing.pool import Pool
 from ssgdb.indexing.report import Listener, Report
 from ssgdb.indexing.status import Status, status
-from ssgdb.search import examples as example_sources
 from ssgdb.search.examples import Example
 from ssgdb.search.ranking import Request, rank
 from ssgdb.search.results import Results, present
-from ssgdb.store import edges, listing, removal, shots
-from ssgdb.store.database import Database, persist
+from ssgdb.store import listing, removal, shots
+from ssgdb.store.database import Database, DatabaseError
 from ssgdb.store.embedded import Embedded
 from ssgdb.store.ledger import Ledger, read_ledger
 from ssgdb.store.library import Library
@@ -55,7 +54,7 @@ def _paths(given: File | Iterable[File]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
-class Collection:
+class Collection(PluginHost):
     """Videos, their shots and the graphs between them. Open one with `ssgdb.connect()`; threads may share it.
 
     Shots, videos and graphs are given by name. Whatever fails for a known reason raises `SsgdbError`.
@@ -177,9 +176,8 @@ class Collection:
         self, file: File, *, video: str | None = None, fps: float | None = None, encoding: str | None = None
     ) -> dict[str, int]:
         """Cut videos by a shot list, with or without their files. Returns the changed ones' shot counts."""
-        changed = imports.import_shots(self.library, Path(file), video, fps, encoding)
-        self._mend()
-        return changed
+        with self._mending():
+            return imports.import_shots(self.library, Path(file), video, fps, encoding)
 
     def import_transcript(
         self, video: str, file: File, *, encoding: str | None = None, recording: str | None = None
@@ -199,18 +197,22 @@ class Collection:
 
     def import_graph(self, name: str, file: File, *, encoding: str | None = None) -> int:
         """Store an edge file as a graph, ready for propagation. Returns the number of edges."""
-        count = imports.import_graph(self.library, name, Path(file), encoding)
-        self._mend()
-        return count
+        with self._mending():
+            return imports.import_graph(self.library, name, Path(file), encoding)
 
-    def _mend(self) -> None:
-        with Pool(self.library) as pool:
-            Build(pool).mend().raise_failures()
+    @contextmanager
+    def _mending(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            if not isinstance(sys.exception(), KeyboardInterrupt | DatabaseError):
+                with Pool(self.library) as pool:
+                    Build(pool).mend().raise_failures()
 
     # What is wanted
 
     def add_graph(self, name: str, builder: str, /, scope: str | None = None, **parameters: Any) -> None:
-        """Define a graph. `build` then fills it."""
+        """Define a graph, of scope "video" or "collection". `build` then fills it."""
         settings.add_graph(self.library, name, builder, scope, parameters)
 
     def drop_graph(self, name: str) -> None:
@@ -233,8 +235,7 @@ class Collection:
 
     def shots(self, video: str | None = None) -> list[ShotInfo]:
         """One video's shots or all, by video name and then time."""
-        ledger = self._ledger
-        videos = [ledger.video(video)] if video else sorted(ledger.cut, key=lambda each: each.name)
+        videos = [self._ledger.video(video)] if video else self._ledger.by_name
         with self.database.read() as connection:
             return listing.shots(connection, shots_of(videos))
 
@@ -271,14 +272,7 @@ class Collection:
     def edges(self, graph: str) -> tuple[list[str], Edges]:
         """All shots' names in the order of `shots()`, and a graph's edges as positions among them."""
         with self.database.snapshot() as connection:
-            ledger = read_ledger(connection)
-            ids = shots_of(sorted(ledger.cut, key=lambda video: video.name))
-            found, names = edges.read(connection, ledger.graph(graph), ids), shots.names_of(connection, ids)
-        position = np.zeros(ids.max(initial=0) + 1, np.int32)
-        position[ids] = np.arange(len(ids))
-        return [names[shot] for shot in ids.tolist()], Edges(
-            position[found.src], position[found.dst], found.weight
-        )
+            return listing.named_edges(connection, graph)
 
     def export_graph(self, graph: str, target: File | TextIO, format: EdgeFormat | None = None) -> None:
         """Write a graph as csv, graphml or npz; by default as the target's suffix says."""
@@ -291,18 +285,10 @@ class Collection:
 
     def clips(self, names: Names, scores: Sequence[float] | None = None) -> list[Clip]:
         """Shots in the form that the writers in `ssgdb.formats.exports` take."""
-        from ssgdb.formats.exports import Clip
+        from ssgdb.search.export import clips_of
 
         listed = self.shots_named(names)
-        videos = {video.name: video for video in self.videos({shot.video for shot in listed})}
-        clips = []
-        for at, shot in enumerate(listed):
-            video, score = videos[shot.video], None if scores is None else scores[at]
-            path = None if video.path is None else str(video.path)
-            clips.append(
-                Clip(shot.name, video.name, path, shot.start, shot.end, video.fps, score, shot.words)
-            )
-        return clips
+        return clips_of(listed, self.videos({shot.video for shot in listed}), scores)
 
     def sql(
         self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None, *, write: bool = False
@@ -395,22 +381,3 @@ class Collection:
             lambda view: propagate_run(view, scores, source, _names(graphs), gamma, omega, engine, top),
             features=False,
         )
-
-    # For plugins' commands: `ssgdb.api.Host`
-
-    def describe(self, images: Sequence[Path]) -> Shots:
-        from ssgdb.media.stills import read_image
-
-        return example_sources.describe(
-            self.library.view().reader, [read_image(Path(image)) for image in images]
-        )
-
-    def state(self, name: str) -> State:
-        return self.library.read(lambda view: view.reader.catalog.state(name))
-
-    def save_state(self, name: str, state: State, note: str) -> None:
-        settings.save_state(self.library, name, state, note)
-
-    def train(self, name: str) -> None:
-        declare(self.database, self.library.registry)
-        persist(lambda: collection_steps.train(self.library, f"trainer:{name}"))

@@ -179,7 +179,7 @@ CREATE TABLE ssgdb.edges (
     PRIMARY KEY (graph_id, src, across)
 );
 
-CREATE INDEX edges_into ON ssgdb.edges USING gin (dst) WHERE across;
+CREATE INDEX edges_into ON ssgdb.edges USING gin (dst) WITH (gin_pending_list_limit = 256) WHERE across;
 
 CREATE TABLE ssgdb.repairs (
     graph_id SMALLINT NOT NULL,

@@ -20,7 +20,7 @@ from ssgdb.api.values import Array, Edges, Ragged, Rows, State, Terms, offsets
 MAX_DIMENSIONS = 16_000
 
 
-def _untrained(name: str) -> State:
+def untrained(name: str) -> State:
     raise SsgdbError(f"{name} is not trained yet; run `ssgdb build`")
 
 
@@ -31,7 +31,7 @@ class Catalog:
     registry: Registry
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     imported: Mapping[str, Feature] = field(default_factory=dict)
-    state: Callable[[str], State] = _untrained
+    state: Callable[[str], State] = untrained
 
     def parameters(self, step: Step) -> dict[str, Any]:
         """Settings of parameters that a newer version of the step has dropped are passed over."""

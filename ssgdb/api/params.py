@@ -44,7 +44,7 @@ class Parameter:
         """The value in this parameter's type, from that type or from text as typed on a command line."""
         try:
             return self._convert(value)
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, OverflowError):
             raise UsageError(f"parameter {self.name}: expected {self.expects}, got {value!r}") from None
 
     def _convert(self, value: Any) -> Any:
@@ -93,6 +93,8 @@ def _keywords(wrapped: Callable[..., Any]) -> dict[str, Parameter]:
         if get_origin(hint) is Annotated:
             hint, *notes = get_args(hint)
             bounds = next((note for note in notes if isinstance(note, Range)), bounds)
+        if name == "scope":
+            raise PluginError("a parameter can't be named scope, which is a graph's own setting")
         known = hint in (int, float, bool, str) or get_origin(hint) in (Literal, tuple)
         if not known or argument.default is argument.empty:
             raise PluginError(

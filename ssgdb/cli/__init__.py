@@ -13,7 +13,10 @@ def _without_global_options(arguments: list[str]) -> list[str]:
         option, equals, value = argument.partition("=")
         if argument == "--":
             rest += [argument, *given]
-        elif option in _GLOBAL_OPTIONS and (value := value if equals else next(given, "")):
+        elif option in _GLOBAL_OPTIONS:
+            if not (value := value if equals else next(given, "")):
+                print(f"error: {option} needs a value", file=sys.stderr)
+                sys.exit(2)
             os.environ[_GLOBAL_OPTIONS[option]] = value
         else:
             rest.append(argument)

@@ -109,7 +109,7 @@ def _options(
 def run(arguments: list[str]) -> int:
     """Run a command line. The exit code is 0 when done, 1 when something failed, 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     session = Session()
     try:
         app(arguments, prog_name="ssgdb", obj=session)

@@ -1,6 +1,7 @@
 """`ssgdb graph`."""
 
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -31,7 +32,7 @@ def add(
     settings: Settings = None,
 ) -> None:
     """Add a graph and build it."""
-    connect(context).add_graph(name, builder, scope, **parse_settings(settings))
+    connect(context).add_graph(name, builder, **{"scope": scope, **parse_settings(settings)})
     build_and_report(context, [f"graph:{name}"])
 
 
@@ -40,7 +41,7 @@ def drop(context: typer.Context, name: str, yes: Yes = False) -> None:
     """Drop a graph with its edges."""
     collection = connect(context)
     for graph in collection.graphs():
-        if graph.name == name:
+        if graph.name == unicodedata.normalize("NFC", name):
             fate = "" if graph.builder else " They were imported, and can't be built again."
             confirm(f"{name} has {render.count(graph.edges, 'edge')}.{fate} Drop it?", yes)
     collection.drop_graph(name)

@@ -27,6 +27,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, bytes):
@@ -70,7 +72,10 @@ def table_lines(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[s
 
 def show(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: str) -> None:
     if format == "json":
-        show_json([dict(zip(columns, row, strict=True)) for row in rows])
+        keys = [
+            f"{name}_{n + 1}" if (n := columns[:at].count(name)) else name for at, name in enumerate(columns)
+        ]
+        show_json([dict(zip(keys, row, strict=True)) for row in rows])
     elif format == "csv":
         from ssgdb.formats.tables import write_csv
 

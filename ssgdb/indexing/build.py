@@ -5,7 +5,8 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from graphlib import TopologicalSorter
 
-from ssgdb.indexing.plan import Order, Plan, Task
+from ssgdb.api.steps import KEYFRAMES
+from ssgdb.indexing.plan import CACHES, Order, Plan, Task
 from ssgdb.indexing.pool import Pool
 from ssgdb.indexing.report import Failure, Listener, Progress, Report
 from ssgdb.indexing.tasks import Outcome
@@ -44,13 +45,26 @@ class Build:
             self._plan = Plan(reader, self.names)
         return self._plan
 
-    def everything(self, uncut: Collection[int] = ()) -> Report:
-        """All videos that have shots, and of the others those in `uncut`; then the collection's steps."""
-        for step, feature in self.plan.unmet().items():
-            why = f"it needs the feature {feature!r}, which no installed plugin makes and nobody imported"
+    def everything(self, given: Collection[int] = ()) -> Report:
+        """All videos, then the collection's steps. A file that would not decode is tried again if `given`."""
+        with self.pool.library.database.read() as connection:
+            failures = work.failed(connection)
+        for step, why in self.plan.obstacles().items():
             self._note(Task(step), Outcome("failed", why))
-        self.videos([*uncut, *(video.id for video in self.plan.ledger.cut)])
-        return self.finish()
+        videos = self.plan.ledger.videos.values()
+        self.videos([*given, *(v.id for v in videos if v.shot_count or (KEYFRAMES, v.id) not in failures)])
+        self.finish()
+        if not self.report.steps_done and any(step.startswith(CACHES) for step, _ in failures):
+            self.caches()
+        if settled := [
+            task
+            for task in map(Task._make, failures)
+            if task not in self.failed and self.plan.is_settled(task)
+        ]:
+            with self.pool.library.database.transaction() as connection:
+                for task in settled:
+                    work.mend(connection, *task)
+        return self.report
 
     def videos(self, ids: Iterable[int]) -> Report:
         """The steps that run video by video, for these videos."""
@@ -63,8 +77,8 @@ class Build:
         """The steps over the whole collection, and the videos' steps that follow from them."""
         if self._run("training", self.plan.trainer_tasks()):
             self._video_stage(self.plan.ledger.cut)
-        if self._run("linking videos", self.plan.graph_tasks()):
-            self._video_stage(self.plan.ledger.cut)
+        self._run("linking videos", self.plan.graph_tasks())
+        self._run("spreading", [task for task in self.plan.spread_tasks() if task not in self.failed])
         return self.caches() if self.report.steps_done else self.report
 
     def caches(self) -> Report:

@@ -73,9 +73,8 @@ def rebuild(library: Library, step: str) -> None:
     videos = by_content(ledger.having(ledger.steps[step].needs))
     ids = shots_of(videos)
     built = reader.catalog.build(builder, graph_parameters(builder, graph), reader.shots(ids))
-    dropped = [
-        video for video in ledger.cut if video.id in ledger.written.get(step, ()) and video not in videos
-    ]
+    ids_dropped = ledger.written.get(step, {}).keys() - {video.id for video in videos}
+    dropped = [ledger.videos[video] for video in ids_dropped]
     with reader.database.write() as connection:
         _lock_unchanged(connection, ledger, step, [*videos, *dropped])
         replace_graph(
@@ -97,12 +96,7 @@ def replace_graph(
     inside = whole[~across]
     for video in (*videos, *dropped):
         own = inside[slice(*np.searchsorted(inside.src, [video.first_shot, video.last_shot + 1]))]
-        edges.write_inside(
-            connection,
-            graph,
-            video,
-            Edges(own.src - video.first_shot, own.dst - video.first_shot, own.weight),
-        )
+        edges.write_inside(connection, graph, video, edges.by_position(own, video))
     edges.write_across(connection, graph, None, whole[across])
     for step in (graph.step, graph.spread_step):
         work.unrecord(connection, step, [video.id for video in dropped])

@@ -1,4 +1,4 @@
-"""Users' own shots, transcripts, features, concepts and graphs. Each import is whole or not at all."""
+"""Users' own shots, transcripts, features, concepts and graphs. Each is stored whole or not at all."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ from ssgdb.api.values import Array, Edges, Span
 from ssgdb.indexing.collection_steps import replace_graph
 from ssgdb.indexing.recut import set_shots
 from ssgdb.store import features, graphs, listing, shots, transcripts, videos, work
+from ssgdb.store.database import raise_revision
 from ssgdb.store.ledger import Ledger, read_ledger
 from ssgdb.store.library import Library
 from ssgdb.store.reader import Reader, shots_of
@@ -40,7 +41,7 @@ def by_video_name(
 def import_shots(
     library: Library, path: Path, video: str | None, fps: float | None, encoding: str | None
 ) -> dict[str, int]:
-    """The number of shots of each video that was cut, or cut anew."""
+    """The number of shots of each video that was cut, or cut anew. One refused video stops no other."""
     from ssgdb.formats.shot_lists import read_shots, video_hint
 
     known = {each.name for each in declare(library.database, library.registry).ledger.videos.values()}
@@ -50,7 +51,7 @@ def import_shots(
 
     def rate(written: str | None) -> float:
         with library.database.read() as connection:
-            stored = [each.fps for each in listing.videos(connection) if each.name == name_of(written)]
+            stored = [each.fps for each in listing.videos(connection, [name_of(written)])]
         if not (found := fps or next(iter(stored), None)):
             raise UsageError(f"{path}: it counts frames, and {name_of(written)} is not indexed; give --fps")
         return found
@@ -62,12 +63,20 @@ def import_shots(
     _check_names(library, path, listed)
     with library.database.write() as connection:
         videos.lock_names(connection)
-        known = {each.name for each in read_ledger(connection).videos.values()}
-        for name in listed:
-            if name not in known:
-                videos.add_video(connection, name, None)
-    ids = {each.name: each.id for each in library.view().reader.ledger.videos.values()}
-    return {name: len(spans) for name, spans in listed.items() if set_shots(library, ids[name], spans)}
+        ids = {each.name: each.id for each in read_ledger(connection).videos.values()}
+        ids |= {name: videos.add_video(connection, name, None) for name in listed if name not in ids}
+        raise_revision(connection)
+    changed, refusals = {}, []
+    for name, spans in listed.items():
+        try:
+            if set_shots(library, ids[name], spans):
+                changed[name] = len(spans)
+        except InputError as error:
+            refusals.append(str(error))
+    if refusals:
+        others = [f"{len(listed) - len(refusals)} other videos were imported"] * (len(refusals) < len(listed))
+        raise InputError("; ".join([*refusals[:5], *others]))
+    return changed
 
 
 def _check_names(library: Library, path: Path, listed: Mapping[str, list[Span]]) -> None:
@@ -118,7 +127,7 @@ def import_features(library: Library, name: str, path: Path, distance: str, enco
                 f"{path}: {len(rows):,} rows for {ledger.shot_count:,} shots; give a row for each line of"
                 " `ssgdb shots`, or a CSV file that names its shots"
             )
-        return shots_of(sorted(ledger.cut, key=lambda video: video.name))
+        return shots_of(ledger.by_name)
 
     _import_feature(
         library, Feature(name, distance=DISTANCES[distance]), path, ids_of, rows, np.zeros(rows.shape[1])
@@ -161,8 +170,8 @@ def _import_feature(
         ids = ids_of(connection, ledger)
         row_of = dict(zip(ids.tolist(), rows, strict=True))
         mentioned = [ledger.cut[position] for position in np.unique(ledger.position(ids))]
-        if others := [video for video in ledger.having([step]) if video not in mentioned]:
-            _check_alike(reader, feature, path, others[0].shots[:1], empty)
+        if others := set(ledger.having([step])) - set(mentioned):
+            _check_alike(reader, feature, path, min(others).shots[:1], empty)
         stored = features.declare(connection, ledger, feature, step)
         work.want(connection, {step: (feature.distance.name, [])})
         for video in mentioned:

@@ -10,7 +10,7 @@ from ssgdb.api.steps import KEYFRAMES, WORDS, Searcher
 from ssgdb.store import edges, videos
 from ssgdb.store.ledger import SHOTS, Graph, Video, named
 from ssgdb.store.reader import Reader
-from ssgdb.store.steps import recipes
+from ssgdb.store.steps import recipes, refusals
 
 RETRAIN_GROWTH = 4
 CACHES = "caches:"
@@ -117,14 +117,30 @@ class Plan:
         using = [step for step in ends if self.reader.step_of(need) in self._closure([step])]
         return [step.replace("searcher:", "method:", 1) for step in using] or ["none"]
 
-    def unmet(self) -> dict[str, str]:
-        """The chosen steps that need a feature which nothing provides, each with that feature."""
-        return {
-            step: need.partition(":")[2]
+    def obstacles(self) -> dict[str, str]:
+        """The chosen steps that can't run at all, each with the reason."""
+        unmet = {
+            step: f"it needs the feature {need.partition(':')[2]!r}, which no plugin or import provides"
             for step in self.steps
             for need in self._needs(step)
             if need.startswith("missing:")
         }
+        refused = {
+            step: why
+            for step, why in refusals(self.reader).items()
+            if not self.names or step in self._closure(self.steps)
+        }
+        return unmet | {step: f"{why}; change it with `ssgdb plugin set`" for step, why in refused.items()}
+
+    def is_settled(self, task: Task) -> bool:
+        """Whether an earlier failure, not met again in a run of this plan, no longer stands."""
+        if ":" not in task.step:
+            return False
+        if task.step not in self.recipes:
+            return not self.names  # Its plugin is gone.
+        return (
+            task.step in self.steps if task.video is None else self.ledger.is_current(task.step, task.video)
+        )
 
     def is_whole(self, step: str) -> bool:
         """Whether the step runs over the collection at once rather than video by video."""

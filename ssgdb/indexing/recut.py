@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
 from ssgdb.api.catalog import stored_form
+from ssgdb.api.distances import COSINE
 from ssgdb.api.errors import InputError
 from ssgdb.api.knn import rank_within
 from ssgdb.api.steps import KEYFRAMES
 from ssgdb.api.values import Array, Edges, Span, ranges
-from ssgdb.indexing.collection_steps import replace_graph
 from ssgdb.indexing.video_steps import NoFile, require, source_file, store_decoded
 from ssgdb.store import edges, features, removal, shots, transcripts, work
 from ssgdb.store.database import Changed, persist
 from ssgdb.store.ledger import SHOTS, Video, read_ledger
 from ssgdb.store.library import Library
-from ssgdb.store.reader import Reader, shots_of
+from ssgdb.store.reader import Reader
 
 
 def _same(stored: Sequence[Span], given: Sequence[Span], video: Video) -> bool:
@@ -64,9 +65,7 @@ def _set_shots(reader: Reader, video: Video, spans: Sequence[Span] | None) -> bo
                 return False
         first_shot = shots.reserve_ids(reader.database, len(spans))
         with reader.database.write(structure=True) as connection:
-            now = Reader(
-                reader.database, reader.registry, read_ledger(connection, None if stored else [video.id])
-            )
+            now = Reader(reader.database, reader.registry, read_ledger(connection, [video.id]))
             if any(
                 now.ledger.serial(step, video.id) != reader.ledger.serial(step, video.id)
                 for step in (SHOTS, KEYFRAMES)
@@ -86,7 +85,7 @@ def _set_shots(reader: Reader, video: Video, spans: Sequence[Span] | None) -> bo
 
 
 def _best_overlap(these: Sequence[Span], those: Sequence[Span]) -> tuple[Array, Array]:
-    """For each of these spans, which of those overlaps it most or else lies nearest, and the overlap."""
+    """For each of these spans, which of those overlaps it most or else lies nearest; and whether it does."""
     start, end = np.array([(span.start, span.end) for span in those]).T
     best = []
     for span in these:
@@ -94,7 +93,7 @@ def _best_overlap(these: Sequence[Span], those: Sequence[Span]) -> tuple[Array, 
         overlap = np.minimum(end[near], span.end) - np.maximum(start[near], span.start)
         best.append((near.start + overlap.argmax(), overlap.max()))
     position, overlap = np.array(best).T
-    return position.astype(np.int64), overlap
+    return position.astype(np.int64), overlap > 0
 
 
 class _Heritage:
@@ -106,40 +105,61 @@ class _Heritage:
     def __init__(
         self, connection: Connection, reader: Reader, video: Video, old: Sequence[Span], new: Sequence[Span]
     ) -> None:
-        self._reader, self._old = reader, video
-        self._parent, overlap = _best_overlap(new, old)
-        pairs = {*enumerate(_best_overlap(old, new)[0].tolist())}
-        pairs |= {(int(self._parent[heir]), int(heir)) for heir in np.flatnonzero(overlap > 0)}
-        self._from, self._to = np.array(sorted(pairs)).T
+        self._reader, ledger = reader, reader.ledger
+        heir, bequeathed = _best_overlap(old, new)
+        self._parent, self._inherits = _best_overlap(new, old)
+        pairs = {(at, heir[at]) for at in np.flatnonzero(bequeathed)}
+        pairs |= {(self._parent[at], at) for at in np.flatnonzero(self._inherits)}
+        parents, self._heirs = np.array(sorted(pairs), np.int64).reshape(-1, 2).T
+        self._old_ids = parents + video.first_shot
         self._rows = removal.take_rows(connection, video)
-        ledger, layout = reader.ledger, reader.shots(video.shots)
         self._graphs = {
-            name: edges.read(connection, graph, shots_of(ledger.cut))
+            name: edges.read_touching(connection, graph, video)
             for name, graph in ledger.graphs.items()
             if graph.builder is None and ledger.is_current(graph.step, video.id)
         }
         self._features = {
-            name: features.read(connection, ledger.features[name], feature, layout)
+            name: features.read(connection, ledger.features[name], feature, reader.shots(video.shots))
             for name, feature in reader.catalog.imported.items()
             if ledger.is_current(ledger.features[name].step, video.id)
         }
+        held: dict[str, Any] = {what: [row["shot_id"] for row in rows] for what, rows in self._rows.items()}
+        held |= {f"edges of the imported graph {name}": [e.src, e.dst] for name, e in self._graphs.items()}
+        for what, ids in held.items():
+            if len(orphans := np.flatnonzero(np.isin(video.shots, ids) & ~bequeathed)):
+                span = old[orphans[0]]
+                raise InputError(
+                    f"{video.name}: the new shots leave out {span.name} ({span.start:g} to {span.end:g} s),"
+                    f" whose {what} would be lost; give shots that cover it"
+                )
 
     def bequeath(self, connection: Connection, video: Video) -> None:
-        ledger = read_ledger(connection)
-        old_ids, new_ids = self._from + self._old.first_shot, self._to + video.first_shot
+        ledger, new_ids = self._reader.ledger, self._heirs + video.first_shot
         heirs: dict[int, list[int]] = {}
-        for old, new in zip(old_ids.tolist(), new_ids.tolist(), strict=True):
+        for old, new in zip(self._old_ids.tolist(), new_ids.tolist(), strict=True):
             heirs.setdefault(old, []).append(new)
         removal.put_rows(connection, self._rows, heirs)
         for name, values in self._features.items():
-            rows = [values[parent] for parent in self._parent]
-            inherited = stored_form(self._reader.catalog.feature(name), rows, len(rows))  # type: ignore[arg-type]
-            features.write(connection, ledger.features[name], video, inherited)
+            feature = self._reader.catalog.feature(name)
+            rows: list[Any] = [values[parent] for parent in self._parent]
+            if (
+                feature.distance is COSINE
+            ):  # Other distances have no empty value, and take the nearest shot's.
+                for at in np.flatnonzero(~self._inherits):
+                    rows[at] = {} if feature.kind == "sparse" else 0 * rows[at]
+            features.write(connection, ledger.features[name], video, stored_form(feature, rows, len(rows)))
             work.record(connection, ledger.features[name].step, [video.id])
-        for name, whole in self._graphs.items():
-            graph = ledger.graphs[name]
-            covered = [*ledger.having([graph.step]), video]
-            replace_graph(connection, ledger, graph, covered, _inherited(whole, old_ids, new_ids))
+        for name, touching in self._graphs.items():
+            graph, now = (
+                ledger.graphs[name],
+                edges.heaviest_first(_inherited(touching, self._old_ids, new_ids)),
+            )
+            inside = np.isin(now.src, video.shots) & np.isin(now.dst, video.shots)
+            edges.write_inside(connection, graph, video, edges.by_position(now[inside], video))
+            edges.write_across(connection, graph, np.unique(now.src), now[~inside])
+            serial = work.record(connection, graph.step, [video.id])
+            if graph.scope == "collection":
+                edges.stamp_across(connection, [graph.id], serial)
 
 
 def _inherited(whole: Edges, old_ids: Array, new_ids: Array) -> Edges:

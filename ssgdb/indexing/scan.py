@@ -10,8 +10,8 @@ from threading import Event
 from ssgdb.api.errors import InputError
 from ssgdb.indexing.report import Failure, Listener, Progress, Report
 from ssgdb.media.kinds import VIDEO_SUFFIXES
-from ssgdb.store import videos
-from ssgdb.store.database import Database
+from ssgdb.store import videos, work
+from ssgdb.store.database import Database, raise_revision
 from ssgdb.store.videos import File, Stamp
 
 _READERS = 4
@@ -25,7 +25,7 @@ def find(paths: Iterable[Path], report: Report) -> dict[Path, bool]:
         report.failures.append(Failure(error.filename, "scan", f"{error.filename}: {error.strerror}"))
 
     for given in paths:
-        path = Path(os.path.abspath(given.expanduser()))  # noqa: PTH100 - resolve() would rename links
+        path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 - keeps links, and ~x.mp4
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied
             found |= {file: found.get(file, False) for file in _walk(path, unreadable)}
         else:
@@ -105,12 +105,13 @@ def register(
 
 def _add(database: Database, file: File, *, named: bool) -> int | None:
     with database.write() as connection:
+        work.commit_lazily(connection)
         videos.lock_names(connection)
         videos.note_file(connection, file)
-        videos.drop_abandoned(connection)
-        if named or not videos.removed_digests(connection, file.digest):
-            return videos.add_video(connection, file.path.stem, file.digest)
-    return None
+        wanted = named or not videos.removed_digests(connection, file.digest)
+        video = videos.add_video(connection, file.path.stem, file.digest) if wanted else None
+        raise_revision(connection)
+    return video
 
 
 def _forget_moved(
@@ -121,9 +122,9 @@ def _forget_moved(
     Other missing paths are kept: their disk may only be unplugged.
     """
     with database.read() as connection:
-        candidates = set(held.values()) | videos.uncut(connection)
+        candidates = set(held.values()) | videos.undecoded(connection)
     if gone := [f.path for f in others if ids.get(f.digest) in candidates and not os.path.lexists(f.path)]:
         with database.write() as connection:
             videos.lock_names(connection)
             videos.forget_files(connection, gone)
-            videos.drop_abandoned(connection)
+            raise_revision(connection)

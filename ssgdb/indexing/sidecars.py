@@ -53,7 +53,7 @@ def read_changed(database: Database, held: Mapping[Path, int], encoding: str | N
     for path, video in held.items():
         beside.setdefault(video, {}).update(listing(path.parent).get(path.name, {}))
     with database.read() as connection:
-        stamps, failed = transcripts.stamps_beside(connection), work.failed(connection, STEP)
+        stamps, failed = transcripts.stamps_beside(connection), work.failed(connection)
     for video, files in beside.items():
         read, causes = [], []
         for path, language in files.items():
@@ -65,7 +65,7 @@ def read_changed(database: Database, held: Mapping[Path, int], encoding: str | N
             except (OSError, InputError) as error:
                 causes.append(f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error))
                 report.failures.append(Failure(path.name, STEP, causes[-1]))
-        if read or causes or video in failed:
+        if read or causes or (STEP, video) in failed:
             # A renamed file's words are not kept twice. Words whose file is merely gone stay.
             gone = [source for source in stamps[video] if read and not os.path.lexists(source)]
             _store(database, video, read, gone, causes)

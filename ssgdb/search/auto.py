@@ -15,7 +15,7 @@ _PROBABLE = 4.0
 _PLACES_A_HIT = 3
 
 
-def fuse(signals: Sequence[tuple[Scores, float]], total: int = 0) -> Scores:
+def fuse(signals: Sequence[tuple[Scores, float]]) -> Scores:
     """The weighted sum of the signals, with the time of the one that adds most.
 
     In a large collection, chance alone lifts many shots of a dense signal above another's few true hits. So

@@ -7,8 +7,20 @@ from pathlib import Path
 
 from ssgdb.api import InputError, UsageError
 from ssgdb.formats.exports import Clip, write_clips_csv, write_edl, write_otio, write_trecvid
+from ssgdb.store.listing import ShotInfo, VideoInfo
 
 Lists = Mapping[str, Sequence[Clip]]
+
+
+def clips_of(
+    shots: Sequence[ShotInfo], videos: Sequence[VideoInfo], scores: Sequence[float] | None
+) -> list[Clip]:
+    by_name, clips = {video.name: video for video in videos}, []
+    for at, shot in enumerate(shots):
+        video, score = by_name[shot.video], None if scores is None else scores[at]
+        path = None if video.path is None else str(video.path)
+        clips.append(Clip(shot.name, video.name, path, shot.start, shot.end, video.fps, score, shot.words))
+    return clips
 
 
 def export_text(format: str, lists: Lists, title: str = "ssgdb") -> str:

@@ -43,6 +43,8 @@ def _run(
             scores = searcher.search(query, view.index, **chosen)
         if not (isinstance(scores, Scores) and np.isfinite(scores.score).all()):
             raise PluginError(f"the method {searcher.name} must return api.Scores, all finite")
+        if not view.reader.ledger.holds(scores.shot).all():
+            raise PluginError(f"the method {searcher.name} scored shots that don't exist; use `shots.id`")
     except SsgdbError:
         raise
     except Exception as error:
@@ -89,4 +91,4 @@ def _automatic(view: View, query: api.Query, notes: list[str]) -> Scores:
         hint = f"; or give --method {' or '.join(others)}" if others else ""
         raise SsgdbError(("; ".join(problems) or "no installed method can search by this") + hint)
     notes += problems
-    return fuse(signals, view.reader.ledger.shot_count) if signals else Scores(seeds, np.ones(len(seeds)))
+    return fuse(signals) if signals else Scores(seeds, np.ones(len(seeds)))

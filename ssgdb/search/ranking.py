@@ -60,6 +60,8 @@ def _check(view: View, request: Request) -> None:
     if not view.reader.ledger.cut:
         raise SsgdbError("the collection is empty; add videos with `ssgdb ingest FOLDER`")
     if request.propagate not in ("auto", "none"):
+        if request.then.strip():
+            raise UsageError("a search for one thing and then another is not propagated; name no graph")
         require_built(view, [request.propagate])
 
 
@@ -87,7 +89,10 @@ def rank(view: View, request: Request) -> Ranking:
         if request.videos
         else None,
     )
-    own = _allowed(view, query, methods.score(view, query, request.method, request.parameters, notes))
+    if query.text or query.examples:
+        own = _allowed(view, query, methods.score(view, query, request.method, request.parameters, notes))
+    else:  # Relevant shots with no keyframes to compare.
+        own = Scores(np.unique(relevant), np.ones(len(np.unique(relevant))))
     own, followers, propagated = own.best(query.top), dict[int, int](), None
     if request.then.strip():
         own, followers = _then(view, request, query, own, notes)

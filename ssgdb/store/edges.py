@@ -92,6 +92,10 @@ def _by_id(edges: Edges, video: Video) -> Edges:
     return Edges(edges.src + video.first_shot, edges.dst + video.first_shot, edges.weight)
 
 
+def by_position(edges: Edges, video: Video) -> Edges:
+    return Edges(edges.src - video.first_shot, edges.dst - video.first_shot, edges.weight)
+
+
 def _unpacked(rows: Sequence[Any]) -> Edges:
     dst, lengths = binary.unpack_arrays([row[1] for row in rows], np.int32)
     weight, _ = binary.unpack_arrays([row[2] for row in rows], np.float32)
@@ -108,8 +112,27 @@ def read(connection: Connection, graph: Graph, sources: Array, across: bool | No
 
 def read_inside(connection: Connection, graph: Graph, video: Video) -> Edges:
     """A video's own edges, by position in the video."""
-    edges = read(connection, graph, video.shots, across=False)
-    return Edges(edges.src - video.first_shot, edges.dst - video.first_shot, edges.weight)
+    return by_position(read(connection, graph, video.shots, across=False), video)
+
+
+# One probe of the GIN index for each shot; `+ 0` keeps the planner from reading the graph by its key instead.
+_POINTING = """
+    SELECT DISTINCT src FROM generate_series({first}, {last}) AS target, LATERAL (
+        SELECT src FROM ssgdb.edges WHERE across AND dst @> ARRAY[target] AND graph_id + 0 = {graph} OFFSET 0
+    ) found ORDER BY src
+"""
+
+
+def _pointing_at(connection: Connection, graph: Graph, video: Video) -> Array:
+    """The shots of other videos that have an edge into this one."""
+    query = _POINTING.format(first=video.first_shot, last=video.last_shot, graph=graph.id)
+    return np.array([src for (src,) in binary.fetch(connection, query)], np.int64)
+
+
+def read_touching(connection: Connection, graph: Graph, video: Video) -> Edges:
+    """A video's edges, and all the edges across videos of the shots that point at it."""
+    pointing = read(connection, graph, _pointing_at(connection, graph, video), across=True)
+    return Edges.join([read(connection, graph, video.shots), pointing])
 
 
 def read_spread(connection: Connection, graph: Graph, sources: Array) -> tuple[Edges, Array]:
@@ -170,9 +193,7 @@ _WITHDRAW = """
             FROM unnest(e.dst, e.weight, e.distance) WITH ORDINALITY AS u(dst, weight, distance, n)
             WHERE u.dst NOT BETWEEN :first AND :last
         ) kept
-        WHERE graph_id = :graph AND across AND EXISTS (
-            SELECT FROM unnest(e.dst) AS d WHERE d BETWEEN :first AND :last
-        )
+        WHERE graph_id = :graph AND across AND src = ANY(CAST(:pointing AS int[]))
     ), emptied AS (
         DELETE FROM ssgdb.edges e USING pointing p
         WHERE (e.graph_id, e.src) = (:graph, p.src) AND e.across AND p.dst IS NULL
@@ -187,4 +208,5 @@ _WITHDRAW = """
 def withdraw(connection: Connection, graph: Graph, video: Video, *, repair: bool) -> None:
     """Take away the edges between a video and others. With `repair`, note the lists that lost a member."""
     bounds = {"first": video.first_shot, "last": video.last_shot}
-    connection.execute(text(_WITHDRAW), {"graph": graph.id, "repair": repair, **bounds})
+    pointing = _pointing_at(connection, graph, video).tolist()
+    connection.execute(text(_WITHDRAW), {"graph": graph.id, "repair": repair, "pointing": pointing, **bounds})

@@ -115,12 +115,22 @@ class Ledger:
         return sorted((v for v in self.videos.values() if v.shot_count), key=lambda video: video.first_shot)
 
     @cached_property
+    def by_name(self) -> list[Video]:
+        """The same, in the order in which users see them."""
+        return sorted(self.cut, key=lambda video: video.name)
+
+    @cached_property
     def shot_count(self) -> int:
         return sum(video.shot_count for video in self.cut)
 
     @cached_property
     def _first_shots(self) -> Array:
         return np.array([video.first_shot for video in self.cut], np.int64)
+
+    @cached_property
+    def _last_shots(self) -> Array:
+        """With one more, lower than any id, for position -1."""
+        return np.array([*(video.last_shot for video in self.cut), np.iinfo(np.int64).min])
 
     def position(self, shots: Array) -> Array:
         """The position in `cut` of each shot's video."""
@@ -142,7 +152,15 @@ class Ledger:
         return [video for video in self.cut if all(self.is_current(step, video.id) for step in steps)]
 
     def video(self, name: str) -> Video:
-        return named("video", name, {video.name: video for video in self.videos.values()}, "ssgdb videos")
+        return named("video", name, self._named, "ssgdb videos")
+
+    @cached_property
+    def _named(self) -> dict[str, Video]:
+        return {video.name: video for video in self.videos.values()}
+
+    def holds(self, shots: Array) -> Array:
+        """Which of these ids are of a shot."""
+        return shots <= self._last_shots[self.position(shots)]
 
     def graph(self, name: str) -> Graph:
         return named("graph", name, self.graphs, "ssgdb graph list")

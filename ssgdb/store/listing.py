@@ -5,13 +5,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import psycopg
 from sqlalchemy import Connection
 
 from ssgdb.api.errors import SsgdbError
-from ssgdb.api.values import Array, Scores
+from ssgdb.api.values import Array, Edges, Scores
+from ssgdb.store import edges
 from ssgdb.store.binary import fetch
 from ssgdb.store.database import Database
+from ssgdb.store.ledger import read_ledger
+from ssgdb.store.reader import shots_of
+from ssgdb.store.shots import names_of
 from ssgdb.store.videos import locate
 
 
@@ -129,6 +134,18 @@ def graphs(connection: Connection) -> list[GraphInfo]:
     return [GraphInfo(*row) for row in fetch(connection, query)]
 
 
+def named_edges(connection: Connection, graph: str) -> tuple[list[str], Edges]:
+    """All shots' names, by video name and time, and a graph's edges as positions among them."""
+    ledger = read_ledger(connection)
+    ids = shots_of(ledger.by_name)
+    found, names = edges.read(connection, ledger.graph(graph), ids), names_of(connection, ids)
+    position = np.zeros(ids.max(initial=0) + 1, np.int32)
+    position[ids] = np.arange(len(ids))
+    return [names[shot] for shot in ids.tolist()], Edges(
+        position[found.src], position[found.dst], found.weight
+    )
+
+
 def neighbours(connection: Connection, shot: int, graph: str | None, *, incoming: bool) -> list[Neighbour]:
     function, other = ("in_neighbours", "src") if incoming else ("neighbours", "dst")
     query = f"""SELECT n.graph, s.name, n.weight::numeric::float8 FROM ssg.{function}(%s, %s::text) n
@@ -167,5 +184,5 @@ def run_sql(
             return Table(columns, cursor.fetchall() if columns else [])
     except psycopg.errors.ReadOnlySqlTransaction as error:
         raise SsgdbError(f"{error.diag.message_primary}; give --write to allow it") from None
-    except psycopg.Error as error:
+    except (psycopg.Error, UnicodeError) as error:
         raise SsgdbError(f"SQL: {error}") from None

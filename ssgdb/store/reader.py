@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ssgdb.api.catalog import Catalog
+from ssgdb.api.catalog import Catalog, untrained
 from ssgdb.api.distances import DISTANCES
 from ssgdb.api.errors import SsgdbError
 from ssgdb.api.registry import Registry
@@ -45,9 +45,8 @@ class Reader:
             return cls(database, registry, read_ledger(connection, videos))
 
     def _state(self, name: str) -> State:
-        if name not in self.ledger.states:
-            raise SsgdbError(f"{name} is not trained yet; run `ssgdb build`")
-        return _load_state(self.database, self.ledger.states[name])
+        trained = self.ledger.states.get(name)
+        return _load_state(self.database, trained) if trained else untrained(name)
 
     def step_of(self, need: str) -> str:
         """The step that provides a feature, a state, keyframes or words."""

@@ -1,6 +1,7 @@
 """Turning the installed plugins and the collection's settings into the steps that the database wants."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -62,6 +63,21 @@ def _recipes(reader: Reader) -> dict[str, Recipe]:
             found[graph.step] = Recipe(own, _steps_of(reader, needs_of(builder, chosen)))
             if graph.scope == "collection" and isinstance(builder, KnnBuilder):
                 found[graph.across_step] = found[graph.step]
+    return found
+
+
+def refusals(reader: Reader) -> dict[str, str]:
+    """The installed steps and graphs that `recipes` leaves out, each with the reason."""
+    builders, found = reader.registry.builders, {}
+    checks = {key(step): partial(reader.catalog.parameters, step) for step in reader.registry.steps()}
+    for graph in reader.ledger.graphs.values():
+        if graph.builder in builders:
+            checks[graph.step] = partial(graph_parameters, builders[graph.builder], graph)
+    for name, check in checks.items():
+        try:
+            check()
+        except UsageError as error:
+            found[name] = str(error)
     return found
 
 

@@ -234,6 +234,8 @@ graphs = Table(
     required("across_serial", BigInteger, server_default="0"),
 )
 
+_SHORT_QUEUE = {"gin_pending_list_limit": 256}  # kB; every look-up reads the whole queue
+
 # A shot has one row for its edges inside its video and one for those `across` videos, heaviest first.
 # Only a k-NN graph's rows across videos keep `distance`, for merging in a new video.
 edges = Table(
@@ -245,7 +247,13 @@ edges = Table(
     required("dst", ARRAY(Integer)),
     required("weight", ARRAY(REAL)),
     Column("distance", ARRAY(REAL)),
-    Index("edges_into", "dst", postgresql_using="gin", postgresql_where=text("across")),
+    Index(
+        "edges_into",
+        "dst",
+        postgresql_using="gin",
+        postgresql_where=text("across"),
+        postgresql_with=_SHORT_QUEUE,
+    ),
 )
 
 # Shots whose k-NN list across videos lost a member, and must be searched again.

@@ -11,8 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, select, union, 
 from sqlalchemy.dialects.postgresql import insert as upsert
 
 from ssgdb.media.kinds import VIDEO_SUFFIXES
-from ssgdb.store.database import raise_revision
-from ssgdb.store.tables import files, removed, transcripts, videos
+from ssgdb.store.tables import failures, files, removed, transcripts, videos
 from ssgdb.store.work import printable
 
 _NAMING_LOCK = 0x55_6D_B2
@@ -80,8 +79,8 @@ def ids_by_digest(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(videos.c.digest, videos.c.id)).all())
 
 
-def uncut(connection: Connection) -> set[int]:
-    return set(connection.scalars(select(videos.c.id).where(videos.c.first_shot.is_(None))))
+def undecoded(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(videos.c.id).where(videos.c.width.is_(None))))
 
 
 def removed_digests(connection: Connection, only: str | None = None) -> set[str]:
@@ -90,16 +89,37 @@ def removed_digests(connection: Connection, only: str | None = None) -> set[str]
 
 
 def note_file(connection: Connection, file: File) -> None:
+    """Record what a path holds now."""
+    at_path = files.c.path == os.fsencode(file.path)
+    before = connection.scalar(select(files.c.digest).where(at_path))
     values = {"shown": printable(str(file.path)), "digest": file.digest, **file.stamp._asdict()}
     connection.execute(
         upsert(files)
         .values(path=os.fsencode(file.path), **values)
         .on_conflict_do_update(index_elements=["path"], set_={**values, "seen_at": func.now()})
     )
+    if before not in (None, file.digest):
+        _abandon(connection, [before])
 
 
 def forget_files(connection: Connection, paths: Sequence[Path]) -> None:
-    connection.execute(delete(files).where(files.c.path == func.any([os.fsencode(path) for path in paths])))
+    gone = delete(files).where(files.c.path == func.any([os.fsencode(path) for path in paths]))
+    _abandon(connection, connection.scalars(gone.returning(files.c.digest)).all())
+
+
+def _abandon(connection: Connection, digests: Sequence[str]) -> None:
+    """Forget content that never decoded and has no file left, such as the first half of a copy.
+
+    A video that was given shots or a transcript stays, to wait for the whole file.
+    """
+    has_file, decoded = exists().where(files.c.digest == videos.c.digest), videos.c.width.is_not(None)
+    release = update(videos).where(videos.c.digest.in_(digests), ~has_file, ~decoded).values(digest=None)
+    released = connection.scalars(release.returning(videos.c.id)).all()
+    connection.execute(delete(failures).where(failures.c.video_id.in_(released)))
+    given_words = exists().where(transcripts.c.video_id == videos.c.id, transcripts.c.origin == "imported")
+    connection.execute(
+        delete(videos).where(videos.c.id.in_(released), videos.c.first_shot.is_(None), ~given_words)
+    )
 
 
 def lock_names(connection: Connection) -> None:
@@ -107,28 +127,14 @@ def lock_names(connection: Connection) -> None:
     connection.execute(select(func.pg_advisory_xact_lock(_NAMING_LOCK)))
 
 
-def drop_abandoned(connection: Connection) -> None:
-    """Forget videos that were never cut and have no file left, such as the first half of a copy."""
-    dropped = connection.execute(
-        delete(videos).where(
-            videos.c.first_shot.is_(None),
-            ~exists().where(files.c.digest == videos.c.digest),
-            ~exists().where(transcripts.c.video_id == videos.c.id, transcripts.c.origin == "imported"),
-        )
-    )
-    if dropped.rowcount:
-        raise_revision(connection)
-
-
 def add_video(connection: Connection, stem: str, digest: str | None) -> int:
-    """The id of the video with this content, new if need be.
+    """The id of the video with this content, new if need be. The caller raises the revision.
 
     A file becomes the file of a video of its name that is known only from a shot list. Names of removed
     videos are kept for their own content, so that a shot's name never comes to mean other footage.
     """
     if digest and (known := connection.scalar(select(videos.c.id).where(videos.c.digest == digest))):
         return int(known)
-    raise_revision(connection)
     name = video_name(stem)
     former = connection.scalar(delete(removed).where(removed.c.digest == digest).returning(removed.c.name))
     waiting = update(videos).where(videos.c.name == name, videos.c.digest.is_(None))

@@ -134,6 +134,9 @@ def printable(words: str) -> str:
     return words.replace("\0", "").encode(errors="replace").decode()
 
 
-def failed(connection: Connection, step: str) -> set[int]:
-    """The videos on which a step last failed."""
-    return set(connection.scalars(select(tables.failures.c.video_id).where(tables.failures.c.step == step)))
+def failed(connection: Connection) -> set[tuple[str, int | None]]:
+    """The step and video of each failure."""
+    return {
+        (step, video)
+        for step, video in connection.execute(select(tables.failures.c.step, tables.failures.c.video_id))
+    }

@@ -124,3 +124,8 @@ def test_home_and_db_may_come_after_the_command(collection, tmp_path):
         command, capture_output=True, text=True, env={"PATH": os.environ["PATH"]}, check=True
     )
     assert "film" in done.stdout
+
+
+def test_sql_as_json_keeps_every_column_and_every_digit(cli):
+    printed = cli("sql", "SELECT 1 AS n, sum(9007199254740993::bigint) AS n", "--format", "json").stdout
+    assert json.loads(printed) == [{"n": 1, "n_2": 9007199254740993}]

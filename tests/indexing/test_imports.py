@@ -132,3 +132,38 @@ def test_a_transcript_that_misses_the_video_is_refused(collection, tmp_path):
     with pytest.raises(ssgdb.SsgdbError, match="outside a's shots"):
         collection.import_transcript("a", write_srt(tmp_path / "t.srt", [(50, 51, "late")]))
     assert collection.shots()[0].words == "early"
+
+
+def test_a_list_that_leaves_out_footage_with_peoples_work_is_refused(collection, tmp_path):
+    add_shots(collection, tmp_path, {"a": 4})
+    add_graph(collection, tmp_path, "g", [("a:1", "a:4", 1)])
+    with pytest.raises(
+        ssgdb.SsgdbError, match=r"leave out a:4 .*imported graph g.*1 other videos were imported"
+    ):
+        add_shots(collection, tmp_path, {"a": 2, "z": 1})
+    collection.drop_graph("g")
+    collection.workspace.create_group(["mine"], ["a:3"])
+    with pytest.raises(ssgdb.SsgdbError, match="leave out a:3"):
+        add_shots(collection, tmp_path, {"a": 2})
+    assert add_shots(collection, tmp_path, {"a": 3}) == {"a": 3}
+    assert list(collection.workspace.group("mine").shots) == ["a:3"]
+
+
+def test_cutting_one_video_anew_leaves_an_imported_graph_working(collection, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", [1, 2, 3])
+    collection.ingest(clip, only="none")
+    add_shots(collection, tmp_path, {"b": 2})
+    add_graph(collection, tmp_path, "g", [("a:1", "a:3", 1), ("b:1", "b:2", 1)])
+    listed = write_csv(tmp_path / "s.csv", "video,shot,start,end", [("a", 1, 0, 1.5), ("a", 2, 1.5, 3)])
+    collection.ingest(clip, shots=listed, only="none")
+    assert set(collection.propagate({"t": {"a:1": 1, "b:1": 1}})["t"]) == {"a:1", "a:2", "b:1", "b:2"}
+
+
+def test_half_a_copy_does_not_keep_a_listed_video_from_its_whole_file(collection, tmp_path):
+    add_shots(collection, tmp_path, {"a": 4}, seconds=0.5)
+    whole = write_clip(tmp_path / "a.mp4", [1, 2]).read_bytes()
+    (tmp_path / "a.mp4").write_bytes(whole[:40])
+    assert not collection.ingest(tmp_path / "a.mp4", only="none").ok
+    (tmp_path / "a.mp4").write_bytes(whole)
+    assert collection.ingest(tmp_path / "a.mp4", only="none").added == ["a"]
+    assert (len(collection.shots()), collection.status().failures) == (4, [])

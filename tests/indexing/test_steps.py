@@ -1,13 +1,14 @@
 """Only what is missing or stale is done, and one failure stays one failure."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pytest
 
 import ssgdb
 from ssgdb import api
-from ssgdb.indexing.plan import Task
+from ssgdb.indexing.plan import Plan, Task
 from ssgdb.indexing.tasks import perform
 from tests.conftest import with_plugin
 from tests.media.clips import write_clip, write_frames
@@ -119,8 +120,6 @@ def test_a_dropped_default_graph_stays_dropped(built):
 
 
 def test_a_method_on_request_is_built_only_once_asked_for_and_then_kept_up(collection, tmp_path):
-    from ssgdb.indexing.plan import Plan
-
     with_plugin(collection, EXTRACTOR, replace(METHOD, on_request=True))
     add_shots(collection, tmp_path, {"a": 3})
     assert "extractor:lengths" not in Plan(collection.library.view().reader).steps
@@ -155,3 +154,37 @@ def test_blank_shots_get_no_edges_from_a_builder_that_looks_at_pictures(collecti
         ("a:3", "a:2"),
     }
     assert len([edge for edge in all_edges(collection) if edge[0] == "all"]) == 6
+
+
+def test_build_resumes_an_ingest_that_was_stopped_before_the_decode(collection, tmp_path):
+    def stop(progress):
+        if progress.stage == "indexing":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        collection.ingest(write_clip(tmp_path / "a.mp4", [1, 2]), only="none", progress=stop)
+    collection.build("none")
+    assert len(collection.shots()) == 2
+
+
+def test_a_failure_goes_when_its_cause_is_undone(built):
+    built.configure("lengths", factor=1e9)
+    assert not built.build("alike").ok
+    built.configure("lengths", factor=1)
+    assert built.build("alike").steps_done == 0
+    assert built.status().failures == []
+
+
+def test_a_setting_that_a_newer_plugin_refuses_is_a_failure(built):
+    def stricter(shots, *, factor: Annotated[float, api.Range(0, 2)] = 1.0):
+        return lengths(shots)
+
+    built.configure("lengths", factor=3)
+    with_plugin(built, replace(EXTRACTOR, extract=stricter), GRAPH)
+    assert "factor: expected float from 0 to 2" in built.build("alike").failure_lines()[0]
+
+
+def test_a_method_that_scores_shots_which_dont_exist_is_named(built):
+    with_plugin(built, EXTRACTOR, replace(METHOD, search=lambda *_: api.Scores(np.arange(3), np.ones(3))))
+    with pytest.raises(api.PluginError, match="longest scored shots that don't exist"):
+        built.search("x", method="longest")
