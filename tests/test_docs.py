@@ -90,3 +90,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_papers_page_names_files_that_exist():
+    for row in re.findall(
+        r"^\| \d.*?\| (`.*?) \|", (ROOT / "docs" / "papers.md").read_text("utf-8"), re.MULTILINE
+    ):
+        folder = ROOT
+        for name in re.findall(r"`(.*?)`", row):
+            path = ROOT / name if "/" in name else folder / name
+            assert path.exists(), name
+            folder = path.parent
