@@ -68,7 +68,6 @@ class Server(uvicorn.Server):
             access_log=False,
             server_header=False,
             timeout_keep_alive=60,
-            timeout_graceful_shutdown=1,
             h11_max_incomplete_event_size=_LONGEST_ADDRESS,
         )
         super().__init__(config)
@@ -77,6 +76,12 @@ class Server(uvicorn.Server):
         """The token stands in the fragment, which browsers send to no server or proxy."""
         query = f"?{urlencode({'q': text})}" if text else ""
         return f"{self.origin}/{query}#{urlencode({'token': self._token})}"
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up first: a video being played would otherwise keep the server for as long as it lasts."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
 
     def serve_until_stopped(self) -> None:
         self.warming.start()

@@ -218,6 +218,7 @@ def test_the_player_plays_converts_falls_back_and_does_without_a_file(page, web)
     expect(video).to_have_js_property("videoWidth", 160)
     expect(title).to_contain_text(AWKWARD)
     press(page, "Escape")
+    expect(page).to_have_url(f"{web.origin}/?view=collection")
 
     shot(collection, "gone:2").click()
     expect(player).to_contain_text("file is gone")

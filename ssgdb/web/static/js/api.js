@@ -9,7 +9,7 @@ let session = null;
 export function takeToken(address) {
   const token = new URLSearchParams(address.split("#")[1]).get("token");
   if (!token) return false;
-  localStorage.token = token;
+  localStorage.token = token.replace(/[^!-~]/g, ""); // or it could not be sent as a header
   history.replaceState(null, "", location.pathname + location.search);
   return true;
 }

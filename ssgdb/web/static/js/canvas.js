@@ -10,7 +10,7 @@ import { groups, newGroup, restoreGroup, titleOf } from "./groups.js";
 import { openMenu } from "./menu.js";
 
 const MARGIN = 16;
-const NEW_CARD = { width: 300, height: 200 };
+const NEW_CARD = { width: 300, height: 226 };
 const plane = el("div.plane");
 const empty = message(
   "Gather shots here",

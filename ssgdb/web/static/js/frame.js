@@ -47,7 +47,11 @@ function drawView() {
 function drawSummary() {
   const { videos, shots, failures, pending } = status;
   const waiting = Object.keys(pending).length;
-  const facts = [count(videos, "video"), count(shots, "shot"), waiting && `${waiting} pending`];
+  const facts = [
+    count(videos, "video"),
+    count(shots, "shot"),
+    waiting && `${waiting.toLocaleString("en")} pending`,
+  ];
   fill(
     byId("summary"),
     [...facts, failures.length && count(failures.length, "failure")].filter(Boolean).join(" · "),

@@ -57,9 +57,5 @@ function point(node) {
 export function startPeek() {
   fill(bar, el("p.quiet.hint", "Point at a shot to see the shots around it and what is said."));
   on("pointed", point);
-  // After the results' own pictures have been asked for.
-  on("results", ([best]) => {
-    clearTimeout(waiting);
-    waiting = setTimeout(show, 2 * DELAY, best);
-  });
+  on("results", ([best]) => document.querySelector(".tile:hover") || show(best));
 }

@@ -14,11 +14,13 @@ import { log } from "./task.js";
 import { setPicks, tileList } from "./tile.js";
 import { welcome } from "./welcome.js";
 
-// A screenful comes at once, and the rest when the searcher scrolls towards it.
+// The first hits come at once, and the rest when the searcher scrolls towards them.
 const [FIRST, MOST] = [100, 1000];
 // Long enough to mark a few shots in a row without any moving from under the pointer.
 const PAUSE_AFTER_MARK = 700;
+const CAPTION = 28; // pixels between one row of pictures and the next
 
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const found = byId("found");
 const notes = el("div.notes");
 const grid = tileList("grid", "Results");
@@ -58,7 +60,7 @@ async function run(inPlace, pause) {
   const { signal } = (running = new AbortController());
   const query = { ...queryOfAddress(), ...marks(), top };
   found.ariaBusy = "true";
-  if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
+  if (pause) await sleep(pause);
   if (signal.aborted) return;
   try {
     if (status?.videos === 0) return showInstead(emptyCollection());
@@ -103,21 +105,47 @@ function show(results, inPlace) {
   if (!hits.length) {
     return showInstead(notes, message("No shot matches", "Try other words, or a picture as an example."));
   }
-  const before = inPlace && placesInSight();
-  if (!grid.isConnected) fill(found, notes, grid, end);
+  const title = `${isCutShort ? "Best " : ""}${count(hits.length, "shot")}`;
+  const entries = () => [`Export these ${hits.length}`, ...exportEntries(hits, state.q)];
+  fill(byId("count"), menuButton(title, entries, { kind: "plain", title: "Export the results" }));
+  if (inPlace) {
+    const before = placesInSight();
+    showAll(hits);
+    glide(before);
+  } else {
+    showAnew(hits, running.signal);
+  }
+}
+
+function draw(hits) {
   for (const each of setPicks(grid, hits, { caption: true })) {
     each.querySelector(".badge")?.remove();
     each.firstChild.append(badgeOf(each.pick));
   }
-  const title = `${isCutShort ? "Best " : ""}${count(hits.length, "shot")}`;
-  const entries = () => [`Export these ${hits.length}`, ...exportEntries(hits, state.q)];
-  fill(byId("count"), menuButton(title, entries, { kind: "plain", title: "Export the results" }));
-  // Looked at afresh, in case the end has stayed in sight.
+}
+
+function showAll(hits) {
+  draw(hits);
+  // Observed afresh, in case the end has stayed in sight.
   nearEnd.unobserve(end);
   nearEnd.observe(end);
-  if (inPlace) return glide(before);
+}
+
+/** A screenful goes first: a browser would fetch three more at once, and those in sight would wait. */
+async function showAnew(hits, signal) {
+  nearEnd.unobserve(end);
+  if (!grid.isConnected) fill(found, notes, grid, end);
+  const columns = getComputedStyle(grid).gridTemplateColumns.split(" ");
+  const rows = Math.ceil(found.clientHeight / ((parseFloat(columns[0]) * 9) / 16 + CAPTION));
+  draw(hits.slice(0, rows * columns.length || FIRST));
   found.scrollTop = 0;
   for (const each of grid.children) each.tabIndex = each.previousSibling ? -1 : 0;
+  if (document.activeElement.matches("body, #found .tile")) grid.firstChild.focus();
+  const images = [...grid.querySelectorAll("img")];
+  await Promise.allSettled(images.map((image) => Object.assign(image, { loading: "eager" }).decode()));
+  await sleep(50);
+  if (signal.aborted) return;
+  showAll(hits);
   emit("results", hits);
 }
 

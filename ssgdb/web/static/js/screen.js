@@ -22,9 +22,7 @@ export class Screen extends EventTarget {
     [this.#info, this.#shots] = [info, shots];
     this.#means = direct ? "file" : "stream";
     if (!info.path)
-      this.#giveUp(
-        "The video's file is gone, so here are its keyframes. `ssgdb ingest` its new place to play it again.",
-      );
+      this.#giveUp("The file is gone, so here are its keyframes. If it has moved, ingest it from there.");
     for (const name of ["timeupdate", "play", "pause", "volumechange"]) {
       this.#video.addEventListener(name, () => this.#changed());
     }
@@ -43,7 +41,13 @@ export class Screen extends EventTarget {
   }
 
   get time() {
-    return this.canPlay && this.#video.readyState ? this.#offset + this.#video.currentTime : this.#wanted;
+    const isLoaded = this.canPlay && this.#video.readyState;
+    return isLoaded ? Math.min(this.#offset + this.#video.currentTime, this.#last) : this.#wanted;
+  }
+
+  /** Just inside the last frame. */
+  get #last() {
+    return Math.max(0, this.#info.duration - 0.01);
   }
 
   get muted() {
@@ -61,7 +65,7 @@ export class Screen extends EventTarget {
   }
 
   seek(time, play = this.playing) {
-    this.#wanted = clamp(time, 0, Math.max(0, this.#info.duration - 0.05));
+    this.#wanted = clamp(time, 0, this.#last);
     const still = keyframeAddress(this.#shots[shotAt(this.#shots, this.#wanted)], this.#wanted);
     if (still) this.#still.src = still;
     const video = this.#info.name;
@@ -92,7 +96,9 @@ export class Screen extends EventTarget {
   #fallBack() {
     const { time } = this;
     if (this.#means === "file") this.#means = "stream";
-    else this.#giveUp("This browser could not play the video, so here are its keyframes.");
+    // A stream that broke after playing for a while is taken up again from there.
+    else if (time < this.#offset + 1)
+      this.#giveUp("This browser could not play the video, so here are its keyframes.");
     this.seek(time, true);
   }
 

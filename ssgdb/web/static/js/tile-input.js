@@ -104,9 +104,9 @@ function onKey(event, tile) {
     return select(tile.parentNode.picks ?? tiles.map((each) => each.pick), true);
   }
   const step = (across, down) => {
-    const columns = tiles.filter((each) => each.offsetTop === tiles[0].offsetTop).length;
+    const columns = tiles.findIndex((each) => each.offsetTop > tiles[0].offsetTop);
     const next =
-      down && columns === tiles.length
+      down && columns < 0
         ? (inNextRow(tile, down) ?? tile)
         : tiles[clamp(tiles.indexOf(tile) + across + down * columns, 0, tiles.length - 1)];
     if (event.shiftKey) select([tile.pick, next.pick], true);
