@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from threading import Event
 
 from ssgdb.indexing.worker import Worker
 from ssgdb.store.analyst import add_analyst
@@ -16,11 +17,16 @@ class Admin:
         self.library = library
 
     def work(
-        self, jobs: int | None = None, *, until_idle: bool = False, say: Callable[[str], object] = print
+        self,
+        jobs: int | None = None,
+        *,
+        until_idle: bool = False,
+        stop: Event | None = None,
+        say: Callable[[str], object] = print,
     ) -> int:
-        """Do queued jobs until interrupted, or until none is left. Returns how many were given up."""
+        """Do queued jobs until `stop` is set, or until none is left. Returns how many were given up."""
         worker = Worker(self.library, jobs, say)
-        worker.run(until_idle)
+        worker.run(stop or Event(), until_idle)
         return worker.failed
 
     def backup(self, file: str | os.PathLike[str], *, overwrite: bool = False) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ssgdb.api.errors import UsageError
+from ssgdb.api.steps import KEYFRAMES
 from ssgdb.indexing.build import Build
 from ssgdb.indexing.plan import Plan, Task
 from ssgdb.indexing.pool import Pool
@@ -26,7 +27,11 @@ def enqueue(library: Library, names: Sequence[str] = (), uncut: Collection[int] 
     plan = Plan(library.view().reader, names)
     chosen = [video for video in plan.ledger.videos.values() if video.shot_count or video.id in uncut]
     tasks = [*plan.video_tasks(chosen)[0], *_collection_tasks(plan)]
-    jobs = [Job(video, list(names), plan.steps) for video in dict.fromkeys(task.video for task in tasks)]
+    reading = {task.video for task in tasks if task.step in (KEYFRAMES, plan.transcriber)}
+    jobs = [
+        Job(video, list(names), plan.steps, video in reading)
+        for video in dict.fromkeys(task.video for task in tasks)
+    ]
     with library.database.transaction() as connection:
         queue.defer(connection, jobs)
         queue.forget_declines(connection)
@@ -74,6 +79,7 @@ def do(pool: Pool, job: Job, listen: Listener) -> Result:
         build.videos([job.video])
     if build.report.steps_declined:
         return Result(declined="the database came to want another version of a step")
-    if build.report.waiting:
+    video = build.plan.ledger.videos.get(job.video or 0)
+    if job.reads_file and build.report.ok and video and build.plan.needs_file(video):
         return Result(declined="it can't find the video's file; workers need the same paths as the ingest")
     return Result(build.report.failure_lines())

@@ -84,14 +84,14 @@ class Worker:
         self._id: int | None = None
         self._slots: list[_Slot] = []
 
-    def run(self, until_idle: bool = False) -> None:
-        """Work until interrupted, or until the queue has nothing more for this worker."""
+    def run(self, stop: threading.Event, until_idle: bool = False) -> None:
+        """Work until stopped or interrupted, or until the queue has nothing more for this worker."""
         wake, threads = threading.Event(), max(1, cores() // self._jobs)
         self._slots = [_Slot(Pool(self._library, 1, threads), wake) for _ in range(self._jobs)]
         self._say(f"worker {self.name}: ready for {self._jobs} at a time")
         trouble = ""
         try:
-            while True:
+            while not stop.is_set():
                 wake.clear()
                 try:
                     if self._tick() and until_idle:
@@ -218,4 +218,4 @@ def _finish(connection: Connection, job: Job) -> None:
     """A video's job is followed by the collection's, which waits until the other videos are done."""
     queue.finish(connection, job)
     if job.video is not None:
-        queue.defer(connection, [job._replace(video=None)])
+        queue.defer(connection, [job._replace(video=None, reads_file=False)])

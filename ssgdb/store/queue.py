@@ -16,14 +16,19 @@ from ssgdb.store.database import driver
 TRIES = 3
 """How often a job is begun before it is given up, whether it failed, hung or took its worker down."""
 DECLINED_FOR = "1 minute"
+_ARGUMENTS = ("video", "names", "steps", "reads_file")
 
 
 class Job(NamedTuple):
-    """A video's steps or, with no video, the collection's. `names` stood for `steps` where it was queued."""
+    """A video's steps or, with no video, the collection's.
+
+    Where it was queued, `names` stood for `steps`, and with `reads_file` a step was due that needs the file.
+    """
 
     video: int | None
     names: list[str]
     steps: list[str]
+    reads_file: bool = False
     id: int = 0
     tries: int = 0
 
@@ -72,7 +77,7 @@ def defer(connection: Connection, jobs: Sequence[Job]) -> None:
                 SELECT FROM ssg_queue.procrastinate_jobs j WHERE j.status = 'todo' AND j.args = new.args
             ) ORDER BY position
         ))""",
-        jobs=Jsonb([{"video": job.video, "names": job.names, "steps": job.steps} for job in jobs]),
+        jobs=Jsonb([{name: getattr(job, name) for name in _ARGUMENTS} for job in jobs]),
     )
 
 

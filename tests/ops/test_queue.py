@@ -1,6 +1,7 @@
 import os
 import signal
 
+from ssgdb.indexing.queue import enqueue
 from ssgdb.store import queue
 from ssgdb.store.keeper import Postmaster
 from ssgdb.store.queue import TRIES, Job
@@ -86,6 +87,14 @@ def test_a_job_waits_for_a_worker_that_sees_the_file(collection, tmp_path):
     assert collection.admin.work(1, until_idle=True, say=said.append) == 0
     assert "can't find the video's file" in said[-1]
     assert collection.status().queue.waiting == 1 and collection.status().failures == []
+
+
+def test_a_video_that_has_no_file_anywhere_gets_the_steps_that_need_none(filled):
+    filled.sql("DELETE FROM ssgdb.files", write=True)
+    filled.add_graph("near", "timeline")
+    assert enqueue(filled.library, ["near"]) == 3
+    assert filled.admin.work(1, until_idle=True) == 0
+    assert filled.status().queue.waiting == 0 and filled.neighbours("v2:1", "near")
 
 
 def test_the_collections_job_comes_last_and_a_last_try_runs_alone(collection):
