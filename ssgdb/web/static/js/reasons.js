@@ -5,7 +5,7 @@ import { el } from "./dom.js";
 import { icon } from "./icons.js";
 import { picture } from "./tile.js";
 
-const gains = (hit) => hit.reason.graphs.filter((part) => part.added > 0);
+const gains = (hit) => hit.reason.graphs.filter((part) => part.added >= 0.0005);
 
 /** Nearly every hit moves a little. Only those that owe their place to the graphs are marked. */
 function owesItsPlace(hit) {
