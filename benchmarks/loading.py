@@ -81,31 +81,23 @@ def add_features(collection: Collection, added: dict[Video, synthetic.Video]) ->
                     values = stored_form(feature, rows, len(rows))
                     features.write(connection, reader.ledger.features[feature.name], video, values, owners)
                 work.record(connection, step, [video.id])
-        if done % 20 == 19:
+        if done % 50 == 49:
             say(f"features of {done + 1} videos")
 
 
-def add_edges(collection: Collection, added: dict[Video, synthetic.Video], name: str) -> None:
-    """A graph's edges inside each video, a transaction a video as in a build."""
+def add_edges(
+    collection: Collection, added: dict[Video, synthetic.Video], name: str, *, spread: bool = False
+) -> None:
+    """A graph's edges inside each video, or their spread graphs: a transaction a video, as in a build."""
     ledger = collection.library.view().reader.ledger
     graph = ledger.graphs[name]
+    step, write = (graph.spread_step, edges.write_spread) if spread else (graph.step, edges.write_inside)
     for video, made in added.items():
-        if not ledger.is_current(graph.step, video.id):
+        if not ledger.is_current(step, video.id):
             with collection.database.write() as connection:
                 work.commit_lazily(connection)
-                edges.write_inside(connection, graph, video, made.plan.edges(name))
-                work.record(connection, graph.step, [video.id])
-
-
-def add_spread(collection: Collection, added: dict[Video, synthetic.Video], name: str) -> None:
-    ledger = collection.library.view().reader.ledger
-    graph = ledger.graphs[name]
-    for video, made in added.items():
-        if not ledger.is_current(graph.spread_step, video.id):
-            with collection.database.write() as connection:
-                work.commit_lazily(connection)
-                edges.write_spread(connection, graph, video, made.plan.spread(name))
-                work.record(connection, graph.spread_step, [video.id])
+                write(connection, graph, video, made.plan.spread(name) if spread else made.plan.edges(name))
+                work.record(connection, step, [video.id])
 
 
 def _nearest_in_theme(reader: Reader, graph: Graph, ids: Array, themes: Array) -> tuple[Edges, Array]:
@@ -172,7 +164,7 @@ def load(collection: Collection, numbers: Sequence[int], *, with_features: bool)
     for graph in collection.library.view().reader.ledger.graphs.values():
         say(f"graph {graph.name}")
         add_edges(collection, added, graph.name)
-        add_spread(collection, added, graph.name)
+        add_edges(collection, added, graph.name, spread=True)
         if graph.scope == "collection":
             add_across(collection, added, graph.name, measured=with_features)
     if collection.library.view().reader.ledger.revision != revision:

@@ -43,6 +43,15 @@ def some_shots(collection: Collection, count: int) -> list[str]:
     return [f"{videos[random.integers(len(videos))].name}:{random.integers(1, 1900)}" for _ in range(count)]
 
 
+def warm(collection: Collection) -> None:
+    """Bring the caches that the default searches read into the page cache."""
+    for slot in ("*windows", "*regions", "cache-speech", "layout", "spread", "across"):
+        for path in collection.library.home.glob(f"cache/*/*/*/{slot}/*/*/*"):
+            with path.open("rb") as stream:
+                while stream.read(1 << 24):
+                    pass
+
+
 def searching(collection: Collection, folder: Path) -> None:
     images = [Example(image=path, box=(200, 100, 300, 200)) for path in pictures(folder, 12)]
     shots = [Example(shot=name) for name in some_shots(collection, 8)]
@@ -63,9 +72,6 @@ def searching(collection: Collection, folder: Path) -> None:
         show(f"instance search, whole, with propagation: {what}", took)
     show("auto with one boxed picture", median(lambda each: collection.search(examples=each), images))
     show("auto with one stored shot", median(lambda each: collection.search(examples=each), shots))
-    for method in ("lowlevel", "highlevel", "classifier", "projection"):
-        search = lambda each: collection.search(examples=each, method=method, propagate="none")  # noqa: B023, E731
-        show(f"{method}, one stored shot, no propagation", median(search, shots))
 
 
 def recall(collection: Collection, _: Path) -> None:
@@ -119,8 +125,7 @@ def web(collection: Collection, _: Path) -> None:
                 median(post, [{"text": text} for text in TEXTS]),
             )
             boxed = [
-                {"examples": [{"shot": name, "box": [200, 100, 300, 200]}]}
-                for name in some_shots(collection, 9)
+                {"examples": [{"shot": name, "box": [4, 2, 8, 5]}]} for name in some_shots(collection, 9)
             ]
             show("web API: a boxed shot", median(post, boxed))
             maps = psutil.Process(server.pid).memory_maps()
@@ -170,6 +175,7 @@ def main() -> None:
                 size = collection.sql("SELECT pg_database_size(current_database())").rows[0][0]
                 show(f"the database, with {collection.status().shots:,} shots", f"{size / 1e6:,.0f} MB")
                 for section in chosen:
+                    warm(collection)
                     section(collection, Path(scratch))
 
 

@@ -153,7 +153,7 @@ class Video:
             )
             for span, count, mean in zip(self.spans, counts, means, strict=True)
         ]
-        facts = {"width": 768, "height": 432, "fps": 25.0, "codec": "none", "has_sound": False, "loss": None}
+        facts = {"width": 16, "height": 9, "fps": 25.0, "codec": "none", "has_sound": False, "loss": None}
         return SimpleNamespace(shots=shots, subtitles=[], duration=self.spans[-1].end, **facts)
 
     def _image(self, points: Array, width: int, name: str) -> Array:

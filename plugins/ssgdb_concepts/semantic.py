@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -45,15 +46,17 @@ def _shown(examples: Sequence[api.Example], usual: Background) -> api.Array:
 
 def search(query: api.Query, index: api.Index) -> api.Scores:
     """Words in quotes are left to speech search, unless the query has no others."""
-    parts = index.cached(CACHE)
-    usual = background(WINDOWS, parts)
+    with ThreadPoolExecutor(1) as beside:  # In a new process, the model loads while the caches open.
+        described = beside.submit(_described, query.text, index) if query.text.strip() else None
+        parts = index.cached(CACHE)
+        usual = background(WINDOWS, parts)
     sought = []
     # Beside examples with a region, the others are mostly judged shots, whose settings would mislead.
     pointed = [example for example in query.examples if example.mask is not None]
     if (wanted := _shown(pointed or query.examples, usual)).any():
         sought.append((wanted, _EXAMPLES_WEIGHT))
-    if query.text.strip():
-        sought.append((_described(query.text, index), _TEXT_BESIDE_EXAMPLES if sought else 1.0))
+    if described:
+        sought.append((described.result(), _TEXT_BESIDE_EXAMPLES if sought else 1.0))
     if not sought:
         return api.Scores.join()
     vectors, weights = map(np.array, zip(*sought, strict=True))

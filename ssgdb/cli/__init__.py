@@ -1,5 +1,6 @@
 """The command line: parse, call `Collection`, render. Nothing heavy is imported until a command runs."""
 
+import gc
 import os
 import sys
 
@@ -33,4 +34,6 @@ def main() -> None:
         os.environ.setdefault(variable, "1")  # ssgdb spreads its work over threads itself.
     from ssgdb.cli.app import run
 
-    sys.exit(run(arguments))
+    code = run(arguments)
+    gc.freeze()  # Spares a search for garbage on the way out.
+    sys.exit(code)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -31,7 +32,11 @@ class Session:
         if self._collection is None:
             import ssgdb
 
-            self._collection = ssgdb.connect()
+            gc.disable()  # Imports make many objects and no garbage; searching them is a tenth of the time.
+            try:
+                self._collection = ssgdb.connect()
+            finally:
+                gc.enable()
         return self._collection
 
     def close(self) -> None:
