@@ -1,5 +1,7 @@
 """The tables of people's work in the browser."""
 
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -19,7 +21,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from ssgdb.store.tables import metadata, now, required
 
 
-def _owner(name: str, target: str, **options: bool) -> Column[int]:
+def _owner(name: str, target: str, **options: Any) -> Column[int]:
     return Column(name, Integer, ForeignKey(target, ondelete="CASCADE"), **options)
 
 
