@@ -23,6 +23,8 @@ from ssgdb.api.values import Array, Scores, offsets
 _SAMPLE = 512
 _PRIOR = 2  # imagined bags, which keep the statistics of a tiny collection sane
 _SHORTLIST = 1500
+_BAGS_A_REGION = 7
+"""One region is scored exactly for this many bags: the more there are, the more nearly tie with the best."""
 _DEPTH = 1000
 
 Parts = Sequence[tuple[Shots, RegionIndex]]
@@ -101,7 +103,7 @@ class Matcher:
             else:
                 indexed.append((shots, index, allowed))
         chosen = [each for each in [*scanned, *self._shortlist(indexed, query.top)] if len(each[2])]
-        return pool([self._score(*each) for each in chosen])
+        return pool(parallel_map(lambda each: self._score(*each), chosen))
 
     def best_by_region(self, rows: Array) -> Array:
         """For each region of some whole bags, the highest weight x z that any one vector gives it."""
@@ -149,7 +151,8 @@ class Matcher:
         """The bags with the highest estimates: at least `top`, and more if long shots fill the list."""
         if not indexed:
             return []
-        wanted = max(_SHORTLIST, top)
+        total = sum(len(bags) for _, _, bags in indexed)
+        wanted = max(_SHORTLIST, top, total // (_BAGS_A_REGION * self.regions.count))
         depth = max(_DEPTH, 4 * wanted // len(indexed))
         estimates = np.concatenate(
             parallel_map(lambda each: self._estimate(each[1], depth)[each[2]], indexed)
