@@ -66,12 +66,13 @@ RULES = {
         SELECT coalesce(f.name, 'feature id ' || x.feature_id) || ' of ' || s.name
         FROM ssgdb.feature_values x JOIN ssgdb.shots s ON s.id = x.shot_id
         LEFT JOIN ssgdb.features f ON f.id = x.feature_id WHERE NOT {_RECORDED.format("f.step")}""",
+    # Zero vectors, such as a blank shot's, are not stored under the cosine distance.
     "a dense feature recorded as done has values": """
         SELECT f.name || ' of ' || v.name
         FROM ssgdb.features f JOIN ssgdb.steps p ON p.name = f.step
         JOIN ssgdb.work w ON (w.step, w.fingerprint) = (p.name, p.fingerprint)
         JOIN ssgdb.videos v ON v.id = w.video_id
-        WHERE f.kind = 'dense' AND p.own <> 'imported' AND v.shot_count <> (
+        WHERE f.kind = 'dense' AND CASE f.distance WHEN 'cosine' THEN 1 ELSE v.shot_count END > (
             SELECT count(DISTINCT x.shot_id) FROM ssgdb.feature_values x
             WHERE x.feature_id = f.id
               AND x.shot_id >= v.first_shot AND x.shot_id < v.first_shot + v.shot_count
