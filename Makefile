@@ -11,12 +11,13 @@ export VIDEOS QUERY
 # A video that fails is reported, and the rest are still served.
 run: .venv/installed
 ifdef VIDEOS
-	-$(BIN)/ssgdb ingest -- "$$VIDEOS"
-	$(BIN)/ssgdb search --top 10 -- "$$QUERY"
+	@$(BIN)/ssgdb ingest -- "$$VIDEOS" || true
+	@printf '\n$$ ssgdb search "%s"\n' "$$QUERY"
+	@$(BIN)/ssgdb search --top 10 -- "$$QUERY"
 else
-	-$(BIN)/ssgdb demo
+	@$(BIN)/ssgdb demo || true
 endif
-	$(BIN)/ssgdb serve $(if $(PORT),--port $(PORT))
+	@$(BIN)/ssgdb serve $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -32,7 +32,7 @@ def demo(new_collection):
         done = run_command(collection, "demo")
         assert done.returncode == 0, done.stderr
         assert "red car" in done.stdout.splitlines()[1]
-        assert all(graph.edges for graph in collection.graphs())
+        assert [each.videos for each in collection.status().coverage if each.kind == "graph"] == [3] * 9
         yield collection
 
 
@@ -52,6 +52,7 @@ def run(demo, tmp_path):
 def test_the_searching_and_evaluation_pages_run(run, tmp_path):
     printed = run("sh", "-exc", blocks("docs/searching.md", "sh"))
     assert re.search(r"^mood +sailing:1", printed, re.MULTILINE)
+    run("ssgdb", "db", "check")
     (tmp_path / "topics.json").write_text('[{"id": "1", "text": "a red car"}]')
     run("sh", "-exc", blocks("docs/evaluation.md", "sh"))
     assert float(run(sys.executable, "-c", blocks("docs/evaluation.md", "python")).split()[0]) > 0

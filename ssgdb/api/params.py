@@ -37,7 +37,8 @@ class Parameter:
             return "one of " + ", ".join(get_args(self.type))
         if get_origin(self.type) is tuple:
             return "list of text"
-        bounds = "" if self.range == Range() else f" from {self.range.low:g} to {self.range.high:g}"
+        limits = {"from": self.range.low, "to": self.range.high}
+        bounds = "".join(f" {word} {limit:.12g}" for word, limit in limits.items() if math.isfinite(limit))
         return f"{self.type.__name__}{bounds}"
 
     def parse(self, value: Any) -> Any:

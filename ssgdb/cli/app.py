@@ -67,7 +67,7 @@ class _Commands(TyperGroup):
         if (point := _added().get(cmd_name)) is None:
             return None
         if self._listing:
-            return TyperCommand(cmd_name, help=f"Commands of the plugin {point.module.partition('.')[0]}.")
+            return TyperCommand(cmd_name, help=f"From a plugin; see `ssgdb {cmd_name} --help`.")
         try:
             return _command(point.load(), cmd_name)
         except Exception as error:

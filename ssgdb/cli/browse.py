@@ -36,12 +36,14 @@ def status(context: typer.Context, format: Format = "table") -> None:
         print(f"{count(found.videos, 'video')}, {count(found.shots, 'shot')}\n")
         rows = _shortened(rows)
     render.show(("kind", "name", "videos", "note"), rows, format)
-    if format == "table" and (found.pending or not found.videos):
-        print(
-            "\nRun `ssgdb build` for what is pending."
-            if found.videos
-            else "\nAdd videos with `ssgdb ingest FOLDER`."
-        )
+    if format != "table":
+        return None
+    if found.queue.waiting and not found.queue.workers:
+        print("\nStart `ssgdb worker` to do the queued jobs.")
+    elif found.pending and not found.queue.workers:
+        print("\nRun `ssgdb build` for what is pending.")
+    elif not (found.videos or found.pending):
+        print("\nAdd videos with `ssgdb ingest FOLDER`.")
 
 
 def _queue_rows(queue: "QueueStatus") -> Iterator[Row]:
@@ -64,7 +66,7 @@ def _shortened(
     kept = []
     for kind, name, videos, note in rows:
         names = alike[kind, note]
-        if kind not in ("pending", "waiting", "failed") or len(names) <= 3:
+        if kind not in ("pending", "waiting", "failed") or len(names) <= (1 if kind == "failed" else 3):
             kept.append((kind, name, videos, note))
         elif name == names[0]:
             kept.append((kind, f"{name}, ...", len(names), note))
@@ -87,7 +89,7 @@ def videos(context: typer.Context, format: Format = "table") -> None:
 @app.command()
 def shots(
     context: typer.Context,
-    video: Annotated[str | None, typer.Argument(help="[default: all videos]")] = None,
+    video: Annotated[str | None, typer.Argument(metavar="VIDEO", help="[default: all videos]")] = None,
     format: Format = "table",
 ) -> None:
     """List shots."""
@@ -101,8 +103,8 @@ def shots(
 @app.command()
 def neighbours(
     context: typer.Context,
-    shot: str,
-    graph: Annotated[str | None, typer.Option(help="[default: all graphs]")] = None,
+    shot: Annotated[str, typer.Argument(metavar="SHOT", help="VIDEO:N, as `ssgdb shots` names it.")],
+    graph: Annotated[str | None, typer.Option(metavar="GRAPH", help="[default: all graphs]")] = None,
     incoming: Annotated[bool, typer.Option("--incoming", help="The edges into the shot instead.")] = False,
     format: Format = "table",
 ) -> None:
@@ -115,7 +117,9 @@ def neighbours(
 @app.command()
 def sql(
     context: typer.Context,
-    query: Annotated[str, typer.Argument(help="One statement; - reads it from standard input.")],
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="One statement; - reads it from standard input.")
+    ],
     write: Annotated[bool, typer.Option("--write", help="Allow it to change the database.")] = False,
     format: Format = "table",
 ) -> None:

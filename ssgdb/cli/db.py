@@ -41,7 +41,9 @@ def url(context: typer.Context) -> None:
 @app.command()
 def start(
     context: typer.Context,
-    port: Annotated[int | None, typer.Option(help="Also listen on this loopback port, by password.")] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="Also listen on this loopback port, by password.")
+    ] = None,
 ) -> None:
     """Keep the embedded server running until `db stop`."""
     server = _embedded()
@@ -64,19 +66,27 @@ def _asking(replace: Callable[..., None], file: Path, yes: bool) -> None:
     try:
         replace(file, overwrite=yes)
     except WouldOverwrite as warning:
-        confirm(f"{warning}. Replace it?", yes)
+        confirm(f"Warning: {warning}. Replace it?", yes)
         replace(file, overwrite=True)
 
 
 @app.command()
-def backup(context: typer.Context, file: Path, yes: Yes = False) -> None:
+def backup(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write.")],
+    yes: Yes = False,
+) -> None:
     """Write the whole collection to one file, while it stays in use."""
     _asking(connect(context).admin.backup, file, yes)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
 @app.command()
-def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
+def restore(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `db backup` wrote.")],
+    yes: Yes = False,
+) -> None:
     """Load a backup. Asks before it replaces a collection."""
     collection = connect(context)
     _asking(collection.admin.restore, file, yes)
@@ -84,7 +94,9 @@ def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
 
 
 @app.command()
-def analyst(context: typer.Context, name: str) -> None:
+def analyst(
+    context: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME", help="The new role.")]
+) -> None:
     """Make a role that can only read schema ssg, and print its URL. Run it again for a new password."""
     from ssgdb.store.urls import login_url
 

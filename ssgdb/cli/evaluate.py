@@ -18,15 +18,18 @@ app = typer.Typer()
 
 @app.command("eval")
 def evaluate_runs(
-    qrels: Annotated[Path, typer.Argument(help="Judgments, in four or five columns.")],
+    qrels: Annotated[Path, typer.Argument(metavar="QRELS", help="Judgments, in four or five columns.")],
     runs: Annotated[
-        list[Path], typer.Argument(help="trec_eval or TRECVID XML runs; the first is the baseline.")
+        list[Path],
+        typer.Argument(metavar="RUN", help="trec_eval or TRECVID XML runs; the first is the baseline."),
     ],
     judged: Annotated[
-        Path | None, typer.Option(help="First drop all shots that this file does not list.")
+        Path | None, typer.Option(metavar="FILE", help="First drop all shots that this file does not list.")
     ] = None,
     by_topic: Annotated[bool, typer.Option("--by-topic", "-q", help="Show each topic too.")] = False,
-    chart: Annotated[Path | None, typer.Option(help="Draw the change by topic into this file.")] = None,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the change by topic into this file.")
+    ] = None,
     format: Format = "table",
     encoding: Encoding = None,
 ) -> None:

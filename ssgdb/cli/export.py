@@ -16,29 +16,35 @@ _BY_SUFFIX = {".csv": "csv", ".edl": "edl", ".otio": "otio", ".xml": "trecvid", 
 @app.command()
 def export(
     context: typer.Context,
-    video: Annotated[str | None, typer.Argument(help="Export this video's shots.")] = None,
+    video: Annotated[str | None, typer.Argument(metavar="VIDEO", help="Export this video's shots.")] = None,
     search: Annotated[str | None, typer.Option(metavar="TEXT", help="Export this search's results.")] = None,
     run: Annotated[
-        Path | None, typer.Option(help="Export a run, or what `search --format csv` printed; - is stdin.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Export a run, or what `search --format csv` printed; - is stdin."),
     ] = None,
     group: Annotated[
-        str | None, typer.Option(help="Export a group of the workspace, by label or id.")
+        str | None, typer.Option(metavar="GROUP", help="Export a group of the workspace, by label or id.")
     ] = None,
-    shot: Annotated[list[str] | None, typer.Option(help="Export this shot; may be repeated.")] = None,
+    shot: Annotated[
+        list[str] | None, typer.Option(metavar="SHOT", help="Export this shot; may be repeated.")
+    ] = None,
     topic: Annotated[
-        str | None, typer.Option(help="Which of the run's topics, or an id for the list.")
+        str | None, typer.Option(metavar="TOPIC", help="Which of the run's topics, or an id for the list.")
     ] = None,
     top: Annotated[
-        int | None, typer.Option(min=1, help="How many shots. [default: all; 20 for a search]")
+        int | None, typer.Option(metavar="N", min=1, help="How many shots. [default: all; 20 for a search]")
     ] = None,
     format: Annotated[
         Literal["csv", "edl", "otio", "trecvid", "clips"] | None,
         typer.Option(help="[default: by the output's suffix, or csv]"),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A file, or for clips a folder. [default: stdout]")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="A file, or for clips a folder. [default: stdout]"
+        ),
     ] = None,
-    tag: Annotated[str, typer.Option(help="The run's or the timeline's name.")] = "ssgdb",
+    tag: Annotated[str, typer.Option(metavar="TAG", help="The run's or the timeline's name.")] = "ssgdb",
     encoding: Encoding = None,
 ) -> None:
     """Write shots as CSV, EDL, OpenTimelineIO, TRECVID XML or cut clips."""

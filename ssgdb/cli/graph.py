@@ -13,10 +13,12 @@ from ssgdb.cli.session import Encoding, Format, Settings, Yes, confirm, connect,
 
 app = typer.Typer(help="List, add, drop, import and export graphs.", no_args_is_help=True)
 
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name of the graph.")]
+
 
 @app.command("list")
 def list_graphs(context: typer.Context, format: Format = "table") -> None:
-    """List the graphs."""
+    """List the graphs, each with the parameters that are not its builder's defaults."""
     rows = [(g.name, g.builder, g.scope, g.edges, g.parameters) for g in connect(context).graphs()]
     render.show(("name", "builder", "scope", "edges", "parameters"), rows, format)
 
@@ -24,8 +26,10 @@ def list_graphs(context: typer.Context, format: Format = "table") -> None:
 @app.command()
 def add(
     context: typer.Context,
-    name: str,
-    builder: Annotated[str, typer.Option(help="One of the builders in `ssgdb plugin list`.")],
+    name: Name,
+    builder: Annotated[
+        str, typer.Option(metavar="BUILDER", help="One of the builders in `ssgdb plugin list`.")
+    ],
     scope: Annotated[
         Literal["video", "collection"] | None, typer.Option(help="[default: the builder's]")
     ] = None,
@@ -37,7 +41,7 @@ def add(
 
 
 @app.command()
-def drop(context: typer.Context, name: str, yes: Yes = False) -> None:
+def drop(context: typer.Context, name: Name, yes: Yes = False) -> None:
     """Drop a graph with its edges."""
     collection = connect(context)
     for graph in collection.graphs():
@@ -51,8 +55,10 @@ def drop(context: typer.Context, name: str, yes: Yes = False) -> None:
 @app.command("import")
 def import_graph(
     context: typer.Context,
-    name: str,
-    file: Annotated[Path, typer.Argument(help="src,dst,weight by shot name, plain or gzipped.")],
+    name: Name,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="src,dst,weight by shot name, plain or gzipped.")
+    ],
     encoding: Encoding = None,
 ) -> None:
     """Import a graph from an edge file."""
@@ -63,12 +69,16 @@ def import_graph(
 @app.command()
 def export(
     context: typer.Context,
-    name: str,
-    file: Annotated[Path | None, typer.Argument(help="[default: standard output]")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as FILE.")] = None,
+    name: Name,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="[default: standard output]")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")
+    ] = None,
     format: Annotated[
         Literal["csv", "graphml", "npz"] | None, typer.Option(help="[default: by the file's suffix, or csv]")
     ] = None,
 ) -> None:
     """Write a graph as CSV, GraphML or a scipy .npz."""
     connect(context).export_graph(name, file or output or sys.stdout, format)
+    if file or output:
+        say(f"Wrote {file or output}.")

@@ -15,9 +15,18 @@ app = typer.Typer(help="Import your own shots, transcripts, features or concepts
 @app.command()
 def shots(
     context: typer.Context,
-    file: Path,
-    video: Annotated[str | None, typer.Option(help="The video, for a list of one video's shots.")] = None,
-    fps: Annotated[float | None, typer.Option(min=0.001, help="For a list that counts frames.")] = None,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A CSV of video,shot,start,end, or a PySceneDetect or TRECVID list."
+        ),
+    ],
+    video: Annotated[
+        str | None, typer.Option(metavar="VIDEO", help="The video, for a list of one video's shots.")
+    ] = None,
+    fps: Annotated[
+        float | None, typer.Option(metavar="F", min=0.001, help="For a list that counts frames.")
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Cut videos by a shot list. Their files are not needed."""
@@ -29,9 +38,11 @@ def shots(
 @app.command()
 def transcript(
     context: typer.Context,
-    video: str,
-    file: Annotated[Path, typer.Argument(help="Subtitles, CTM or Whisper JSON.")],
-    recording: Annotated[str | None, typer.Option(help="Which recording of a CTM file.")] = None,
+    video: Annotated[str, typer.Argument(metavar="VIDEO", help="As `ssgdb videos` names it.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Subtitles, CTM or Whisper JSON.")],
+    recording: Annotated[
+        str | None, typer.Option(metavar="RECORDING", help="Which recording of a CTM file.")
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Give a video its words, in place of any subtitles, and index them."""
@@ -44,9 +55,12 @@ def transcript(
 @app.command()
 def features(
     context: typer.Context,
-    name: str,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name for the feature.")],
     file: Annotated[
-        Path, typer.Argument(help="CSV with shot names first, or .npy in the order of `ssgdb shots`.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="CSV with shot names first, or .npy in the order of `ssgdb shots`."
+        ),
     ],
     distance: Annotated[Literal["cosine", "l1", "l2"], typer.Option(help="How to compare them.")] = "cosine",
     encoding: Encoding = None,
@@ -60,9 +74,10 @@ def features(
 @app.command()
 def concepts(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="A name for the detector.")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A name for the detector.")],
     file: Annotated[
-        Path, typer.Argument(help="shot,concept[,score], or a TREC run with concepts as topics.")
+        Path,
+        typer.Argument(metavar="FILE", help="shot,concept[,score], or a TREC run with concepts as topics."),
     ],
     encoding: Encoding = None,
 ) -> None:

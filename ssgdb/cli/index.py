@@ -9,7 +9,9 @@ from ssgdb.cli import progress
 from ssgdb.cli.session import Encoding, Yes, confirm, connect, say, split_names
 
 app = typer.Typer()
-Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to run. [default: one a core, 8 at most]")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Processes to run. [default: one a core, 8 at most]")
+]
 Only = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME,...", help="Build just these graphs or methods; none stops at keyframes."),
@@ -19,8 +21,12 @@ Only = Annotated[
 @app.command()
 def ingest(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(help="Video files, and folders to search for them.")],
-    shots: Annotated[Path | None, typer.Option(help="Cut by this shot list instead of detecting.")] = None,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH", help="Video files, and folders to search for them.")
+    ],
+    shots: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Cut by this shot list instead of detecting.")
+    ] = None,
     only: Only = None,
     jobs: Jobs = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep taking files as they arrive.")] = False,
@@ -53,7 +59,9 @@ def ingest(
 @app.command()
 def build(
     context: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(help="Graphs or methods. [default: all]")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="NAME", help="Graphs or methods. [default: all]")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Build what is missing or stale."""
@@ -70,7 +78,7 @@ def build_and_report(context: typer.Context, names: list[str], jobs: int | None 
 @app.command()
 def remove(
     context: typer.Context,
-    videos: Annotated[list[str], typer.Argument(help="Video names.")],
+    videos: Annotated[list[str], typer.Argument(metavar="VIDEO", help="Video names.")],
     yes: Yes = False,
 ) -> None:
     """Remove videos from the collection. Their files stay."""
@@ -89,7 +97,7 @@ def remove(
 def demo(
     context: typer.Context,
     folder: Annotated[
-        Path | None, typer.Argument(help="Where to put the clips. [default: in the home]")
+        Path | None, typer.Argument(metavar="DIR", help="Where to put the clips. [default: in the home]")
     ] = None,
     only: Only = None,
 ) -> None:

@@ -87,8 +87,8 @@ def list_plugins(context: typer.Context, format: Format = "table") -> None:
 @app.command("set")
 def set_parameters(
     context: typer.Context,
-    step: Annotated[str, typer.Argument(help="A graph, or a step in `ssgdb plugin list`.")],
-    settings: Annotated[list[str], typer.Argument(metavar="K=V...", help="K=@FILE reads one item a line.")],
+    step: Annotated[str, typer.Argument(metavar="STEP", help="A graph, or a step in `ssgdb plugin list`.")],
+    settings: Annotated[list[str], typer.Argument(metavar="K=V", help="K=@FILE reads one item a line.")],
 ) -> None:
     """Set parameters for this collection."""
     changed = connect(context).configure(step, **parse_settings(settings))
@@ -97,7 +97,9 @@ def set_parameters(
 
 
 @app.command()
-def new(name: Annotated[Path, typer.Argument(help="The plugin's name, and the folder to make.")]) -> None:
+def new(
+    name: Annotated[Path, typer.Argument(metavar="NAME", help="The plugin's name, and the folder to make.")],
+) -> None:
     """Write an installable package with a working graph builder and its test."""
     from ssgdb.api.scaffold import scaffold
 
@@ -111,7 +113,9 @@ def new(name: Annotated[Path, typer.Argument(help="The plugin's name, and the fo
 
 @app.command()
 def check(
-    name: Annotated[str, typer.Argument(help="An installed plugin, a module, or a plugin's folder.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="An installed plugin, a module, or a plugin's folder.")
+    ],
     format: Format = "table",
 ) -> None:
     """Run a plugin's steps on sample shots, with no database, and hold them to the contract."""

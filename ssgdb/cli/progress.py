@@ -86,9 +86,11 @@ def summarise(report: Report) -> None:
         and f"{count(report.steps_declined, 'step')} left to another version of a plugin",
         report.jobs_queued and f"{count(report.jobs_queued, 'job')} queued for `ssgdb worker`",
         report.waiting and f"{count(len(report.waiting), 'video')} waiting for a file",
-        report.failures and f"{len(report.failures):,} failed, to be tried again by the next run",
+        report.failures and f"{len(report.failures):,} failed",
     ]
-    summary = "; ".join(str(part) for part in parts if part) or "everything is up to date"
+    summary = "; ".join(str(part) for part in parts if part) or (
+        "nothing was added" if report.notes else "everything is up to date"
+    )
     say(f"{summary[0].upper()}{summary[1:]}.")
 
 

@@ -18,36 +18,43 @@ if TYPE_CHECKING:
     from ssgdb.search.results import Hit, Results
 
 app = typer.Typer()
-Method = Annotated[str, typer.Option(help="auto, or a searcher in `ssgdb plugin list`.")]
+Method = Annotated[str, typer.Option(metavar="METHOD", help="auto, or a searcher in `ssgdb plugin list`.")]
 Propagation = Annotated[str, typer.Option(metavar="auto|none|GRAPH", help="GRAPH uses the paper's formula.")]
-Top = Annotated[int, typer.Option(min=1, help="How many shots.")]
-Tag = Annotated[str, typer.Option(help="The run's name, in its last column.")]
+Top = Annotated[int, typer.Option(metavar="N", min=1, help="How many shots.")]
+Tag = Annotated[str, typer.Option(metavar="TAG", help="The run's name, in its last column.")]
 Names = list[str] | None
 
 
 @app.command()
 def search(
     context: typer.Context,
-    text: Annotated[Names, typer.Argument(help='What is seen or said; "in quotes" for exact words.')] = None,
-    image: Annotated[list[Path] | None, typer.Option(help="An example picture.")] = None,
-    shot: Annotated[Names, typer.Option(help="An example shot.")] = None,
+    text: Annotated[
+        Names,
+        typer.Argument(metavar="TEXT", help='What is seen or said; words "in quotes" rank first if spoken.'),
+    ] = None,
+    image: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="An example picture.")] = None,
+    shot: Annotated[Names, typer.Option(metavar="SHOT", help="An example shot.")] = None,
     at: Annotated[
         Names, typer.Option(metavar="VIDEO@TIME", help="An example frame, such as film@1:02.5.")
     ] = None,
     box: Annotated[
         Names, typer.Option(metavar="X,Y,W,H", help="The object's box, one for each example.")
     ] = None,
-    mask: Annotated[list[Path] | None, typer.Option(help="The object's mask, one for each example.")] = None,
+    mask: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="The object's mask, one for each example.")
+    ] = None,
     method: Method = "auto",
     propagate: Propagation = "auto",
     relevant: Annotated[Names, typer.Option(metavar="SHOT", help="A shot that is right.")] = None,
     irrelevant: Annotated[Names, typer.Option(metavar="SHOT", help="A shot that is wrong.")] = None,
     then: Annotated[str, typer.Option(metavar="TEXT", help="What follows within 30 s.")] = "",
-    video: Annotated[Names, typer.Option(help="Search only this video.")] = None,
+    video: Annotated[Names, typer.Option(metavar="VIDEO", help="Search only this video.")] = None,
     top: Top = 20,
     settings: Settings = None,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each shot is there.")] = False,
-    sheet: Annotated[Path | None, typer.Option(help="Draw the results into this picture file.")] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the results into this picture file.")
+    ] = None,
     format: Format = "table",
 ) -> None:
     """Find shots by words, pictures or both. Most options may be repeated.
@@ -170,12 +177,12 @@ def _print_run(run: Run, tag: str) -> None:
 @app.command()
 def run(
     context: typer.Context,
-    topics: Annotated[Path, typer.Argument(help="JSON, TRECVID XML, or a plain list.")],
+    topics: Annotated[Path, typer.Argument(metavar="TOPICS", help="JSON, TRECVID XML, or a plain list.")],
     use: Annotated[Literal["text", "examples", "both"], typer.Option(help="What to search by.")] = "both",
     method: Method = "auto",
     propagate: Propagation = "auto",
     images: Annotated[
-        Path | None, typer.Option(help="The example pictures' folder. [default: the file's]")
+        Path | None, typer.Option(metavar="DIR", help="The example pictures' folder. [default: the file's]")
     ] = None,
     top: Top = 1000,
     settings: Settings = None,
@@ -198,12 +205,16 @@ def run(
 @app.command()
 def propagate(
     context: typer.Context,
-    run: Annotated[Path, typer.Argument(help="A trec_eval or TRECVID XML run.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A trec_eval or TRECVID XML run.")],
     graph: Annotated[
-        Names, typer.Option(help="Use the paper's formula, on this graph; may be repeated.")
+        Names, typer.Option(metavar="GRAPH", help="Use the paper's formula, on this graph; may be repeated.")
     ] = None,
-    gamma: Annotated[float | None, typer.Option(help="How much flows along an edge. [default: 0.5]")] = None,
-    omega: Annotated[float | None, typer.Option(help="The lightest edge that counts. [default: 0.5]")] = None,
+    gamma: Annotated[
+        float | None, typer.Option(metavar="F", help="How much flows along an edge. [default: 0.5]")
+    ] = None,
+    omega: Annotated[
+        float | None, typer.Option(metavar="F", help="The lightest edge that counts. [default: 0.5]")
+    ] = None,
     engine: Annotated[Literal["numpy", "sql"], typer.Option(help="Where to compute it.")] = "numpy",
     top: Top = 1000,
     tag: Tag = "ssgdb",

@@ -13,10 +13,15 @@ app = typer.Typer()
 @app.command()
 def serve(
     context: typer.Context,
-    text: Annotated[str, typer.Argument(help="A search for the printed address to open on.")] = "",
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="A search for the printed address to open on.")
+    ] = "",
+    host: Annotated[str, typer.Option(metavar="HOST", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="By default 8000 or, if that is taken, any free one.")
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="By default 8000 or, if that is taken, any free one."
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None,

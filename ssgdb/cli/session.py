@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the list.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask.")]
-Encoding = Annotated[str | None, typer.Option(help="The text file's encoding, if it is guessed wrongly.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The text file's encoding, if it is guessed wrongly.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="K=V", help="Set a parameter; K=@FILE reads a list, one item a line."),

@@ -86,9 +86,11 @@ def _automatic(view: View, query: api.Query, notes: list[str]) -> Scores:
             problems.append(str(error))
     # With no features to compare them by, stored examples still lead to their neighbours in the graphs.
     seeds = np.unique([example.context.id[0] for example in query.examples if example.context])
-    if not signals and not len(seeds):
-        others = [searcher.name for searcher in usable if not searcher.auto and _is_built(view, searcher)]
-        hint = f"; or give --method {' or '.join(others)}" if others else ""
-        raise SsgdbError(("; ".join(problems) or "no installed method can search by this") + hint)
+    if not signals:
+        problems = problems or ["no installed method can search by this"]
+        if others := [each.name for each in usable if not each.auto and _is_built(view, each)]:
+            problems.append(f"meanwhile, try --method {' or '.join(others)}")
+        if not len(seeds):
+            raise SsgdbError("; ".join(problems))
     notes += problems
     return fuse(signals) if signals else Scores(seeds, np.ones(len(seeds)))

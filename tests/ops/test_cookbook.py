@@ -31,7 +31,7 @@ def ask(collection):
     password = collection.admin.add_analyst("cook")
     with psycopg.connect(login_url(collection.database.url, user="cook", password=password)) as analyst:
         analyst.autocommit = True
-        yield lambda query: analyst.execute(query.replace("news:1", SHOT)).fetchall()
+        yield lambda query: analyst.execute(query.replace("road_trip:1", SHOT)).fetchall()
 
 
 def edges(collection, graph, least=0):
