@@ -9,7 +9,7 @@ from ssgdb.indexing.build import Build
 from ssgdb.indexing.plan import Plan, Task
 from ssgdb.indexing.pool import Pool
 from ssgdb.indexing.report import Listener
-from ssgdb.store import queue
+from ssgdb.store import queue, work
 from ssgdb.store.library import Library
 from ssgdb.store.queue import Job
 from ssgdb.store.steps import agrees
@@ -71,7 +71,7 @@ def do(pool: Pool, job: Job, listen: Listener) -> Result:
         return Result(declined=f"it lacks the version of {other.replace(':', ' ')} that the database wants")
     if job.video is None:
         with pool.library.database.read() as connection:  # they have had their tries
-            build.failed |= {Task(*failure) for failure in queue.failed_steps(connection)}
+            build.failed |= {Task(*failure) for failure in work.failed(connection)}
         build.finish()
         if not build.report.steps_done:  # the videos' jobs changed the collection
             build.caches()

@@ -94,7 +94,7 @@ def _open_for_writing() -> set[str]:
 def watch(intake: Intake, act: Callable[[Intake], Report]) -> Iterator[Report]:
     """Call `act` on each batch of arrivals, for ever. A share or a server that goes away is waited for."""
     for path in intake.paths:
-        if not path.expanduser().exists():
+        if not Path(os.path.expanduser(path)).exists():  # noqa: PTH111 - Path's raises on ~x.mp4
             raise UsageError(f"{path}: no such folder to watch")
     settle_s = seconds_from("SSGDB_SETTLE_SECONDS", SETTLE_S)
     arrivals = Arrivals(intake.paths, settle_s)

@@ -232,7 +232,3 @@ def status(connection: Connection) -> QueueStatus:
 def subject(connection: Connection, job: Job) -> str:
     found = _run(connection, "SELECT name FROM ssgdb.videos WHERE id = %(video)s", video=job.video).fetchone()
     return found[0] if found else "a removed video" if job.video else "collection"
-
-
-def failed_steps(connection: Connection) -> list[tuple[str, int | None]]:
-    return _run(connection, "SELECT step, video_id FROM ssgdb.failures").fetchall()
