@@ -11,7 +11,7 @@ import numpy as np
 
 from ssgdb.api import knn
 from ssgdb.api.errors import PluginError, SsgdbError
-from ssgdb.api.params import MAX_EDGES_A_SHOT, parameters, resolve
+from ssgdb.api.params import MAX_EDGES_A_SHOT, resolve, still_declared
 from ssgdb.api.registry import Registry, key
 from ssgdb.api.shots import Shots, Values
 from ssgdb.api.steps import KEYFRAMES, MEAN_FRAME, Builder, Extractor, Feature, KnnBuilder, Step
@@ -34,9 +34,7 @@ class Catalog:
     state: Callable[[str], State] = untrained
 
     def parameters(self, step: Step) -> dict[str, Any]:
-        """Settings of parameters that a newer version of the step has dropped are passed over."""
-        declared = parameters(step)
-        return resolve(step, {k: v for k, v in self.settings.get(key(step), {}).items() if k in declared})
+        return resolve(step, still_declared(step, self.settings.get(key(step), {})))
 
     def feature(self, name: str) -> Feature:
         """A feature's declaration, with its extractor's parameters bound into its text encoder."""

@@ -118,6 +118,12 @@ def parameters(step: Step) -> dict[str, Parameter]:
     }
 
 
+def still_declared(step: Step, stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, less those of parameters that a newer version of the step has dropped."""
+    declared = parameters(step)
+    return {name: value for name, value in stored.items() if name in declared}
+
+
 def resolve(step: Step, given: Mapping[str, Any]) -> dict[str, Any]:
     """Every parameter's value: the given one, checked, or else the default."""
     declared = parameters(step)

@@ -67,7 +67,7 @@ def do(pool: Pool, job: Job, listen: Listener) -> Result:
     build = Build(pool, _still_known(pool.library, job), listen)
     plan = build.plan
     wanted = [step for step in job.steps if step in plan.ledger.steps]
-    if other := next((step for step in wanted if not agrees(plan.reader, plan.recipes, step)), None):
+    if other := next((step for step in wanted if not agrees(plan.reader, step)), None):
         return Result(declined=f"it lacks the version of {other.replace(':', ' ')} that the database wants")
     if job.video is None:
         with pool.library.database.read() as connection:  # they have had their tries

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from ssgdb.api.catalog import needs_of
 from ssgdb.api.errors import UsageError
-from ssgdb.api.params import parameters, resolve
+from ssgdb.api.params import parameters, resolve, still_declared
 from ssgdb.api.registry import key
 from ssgdb.api.steps import Builder, KnnBuilder, Step
 from ssgdb.api.values import State
@@ -30,7 +30,7 @@ def _checked(
     reader: Reader, step: Step, before: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The settings to store: those made before, with the given ones in their own types."""
-    settings = {name: value for name, value in before.items() if name in parameters(step)} | dict(given)
+    settings = still_declared(step, before) | dict(given)
     chosen = resolve(step, settings)
     if isinstance(step, KnnBuilder):
         known = {**reader.registry.features, **reader.catalog.imported}

@@ -11,7 +11,7 @@ from ssgdb.store import work
 from ssgdb.store.database import Changed, DatabaseError, persist
 from ssgdb.store.library import Library
 from ssgdb.store.reader import Reader
-from ssgdb.store.steps import agrees, recipes
+from ssgdb.store.steps import agrees, has_recipe
 
 Status = Literal["done", "needless", "waiting", "busy", "declined", "failed", "aborted"]
 
@@ -49,10 +49,7 @@ def _perform(library: Library, task: Task) -> Status:
     ledger = reader.ledger
     if step not in ledger.steps:
         return "needless"
-    known = recipes(reader)
-    if known.get(step) != (ledger.steps[step].own, ledger.steps[step].needs) or not agrees(
-        reader, known, step
-    ):
+    if not (has_recipe(reader, step) and agrees(reader, step)):
         return "declined"
     if task.video is None:
         if kind == "trainer" and not Plan(reader).is_due_to_train(step):

@@ -35,11 +35,15 @@ def propagate(
     return Propagated(Scores(shots, total, carried_times(given, place[: len(given)], len(shots))), {}, into)
 
 
-def _check(given: Scores, gamma: float, omega: float) -> None:
+def check_settings(gamma: float, omega: float) -> None:
     if not 0 <= gamma < math.inf:
         raise UsageError(f"gamma is {gamma}; it must be a finite number, 0 or more")
     if not 0 <= omega <= 1:
         raise UsageError(f"omega is {omega}; it must lie between 0 and 1, as edge weights do")
+
+
+def _check(given: Scores, gamma: float, omega: float) -> None:
+    check_settings(gamma, omega)
     if (lowest := given.score.min(initial=0)) < 0:
         raise UsageError(
             f"the paper's formula needs scores of 0 or more, and one is {lowest:g}; "

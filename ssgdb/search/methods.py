@@ -30,13 +30,11 @@ def _is_built(view: View, searcher: api.Searcher) -> bool:
     return bool(view.index.covered(searcher.needs))
 
 
-def _unbuilt(searcher: api.Searcher) -> str:
-    return f"the method {searcher.name} is not built; run `ssgdb build {searcher.name}`"
-
-
 def _run(
     view: View, searcher: api.Searcher, query: api.Query, given: Mapping[str, Any], notes: list[str]
 ) -> Scores:
+    if not _is_built(view, searcher):
+        raise SsgdbError(f"the method {searcher.name} is not built; run `ssgdb build {searcher.name}`")
     chosen = resolve(searcher, {**view.reader.catalog.parameters(searcher), **given})
     try:
         with one_blas_thread:
@@ -66,8 +64,6 @@ def score(view: View, query: api.Query, method: str, given: Mapping[str, Any], n
     searcher = searcher_named(view, method)
     if not _usable(searcher, query):
         raise UsageError(f"the method {method} needs {' or '.join(searcher.uses)}")
-    if not _is_built(view, searcher):
-        raise SsgdbError(_unbuilt(searcher))
     return _run(view, searcher, query, given, notes)
 
 
@@ -77,8 +73,6 @@ def _automatic(view: View, query: api.Query, notes: list[str]) -> Scores:
     signals, problems = [], []
     for searcher in (searcher for searcher in usable if searcher.auto > 0):
         try:
-            if not _is_built(view, searcher):
-                raise SsgdbError(_unbuilt(searcher))
             signals.append((_run(view, searcher, query, {}, notes), searcher.auto))
         except (Changed, DatabaseError, UsageError):
             raise

@@ -1,6 +1,5 @@
 """Whole runs: searching for each of some topics, and propagating a run made elsewhere."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from ssgdb.api.values import Scores
 from ssgdb.formats.runs import Run
 from ssgdb.formats.topics import Topic, TopicExample
 from ssgdb.propagation import GAMMA, OMEGA, propagate, propagate_auto
+from ssgdb.propagation.formula import check_settings
 from ssgdb.search import methods
 from ssgdb.search.examples import Example
 from ssgdb.search.ranking import Request, rank, require_built
@@ -90,8 +90,7 @@ def propagate_run(
     if not graphs and (gamma is not None or omega is not None):
         raise UsageError("gamma and omega belong to the paper's formula; name a graph for it with --graph")
     gamma, omega = GAMMA if gamma is None else gamma, OMEGA if omega is None else omega
-    if not (0 <= gamma < math.inf and 0 <= omega <= 1):
-        raise UsageError(f"gamma must be 0 or more and omega from 0 to 1, not {gamma:g} and {omega:g}")
+    check_settings(gamma, omega)
     graphs = list(dict.fromkeys(graphs))
     require_built(view, graphs)
     names = list({name: None for scores in run.values() for name in scores})

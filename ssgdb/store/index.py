@@ -18,7 +18,7 @@ from ssgdb.store.caches import Caches
 from ssgdb.store.database import Changed
 from ssgdb.store.ledger import Ledger, Video, read_ledger
 from ssgdb.store.reader import Reader, StoredSource, shots_of
-from ssgdb.store.steps import agrees, recipes
+from ssgdb.store.steps import agrees
 from ssgdb.store.work import digest
 
 T = TypeVar("T")
@@ -114,9 +114,7 @@ class StoredIndex:
     def covered(self, needs: Sequence[str]) -> list[Video]:
         """The videos that have all this, if this installation describes a query in the same way."""
         if (key := tuple(needs)) not in self._covered:
-            agreed = all(
-                agrees(self.reader, recipes(self.reader), self.reader.step_of(need)) for need in needs
-            )
+            agreed = all(agrees(self.reader, self.reader.step_of(need)) for need in needs)
             self._covered[key] = self.reader.having(needs) if agreed else []
         return self._covered[key]
 

@@ -1,14 +1,13 @@
 """Turning the installed plugins and the collection's settings into the steps that the database wants."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from ssgdb.api.catalog import needs_of
 from ssgdb.api.errors import UsageError
-from ssgdb.api.params import parameters, resolve
+from ssgdb.api.params import resolve, still_declared
 from ssgdb.api.registry import Registry, key
 from ssgdb.api.steps import KEYFRAMES, MEAN_FRAME, WORDS, Builder, Feature, KnnBuilder
 from ssgdb.propagation import SPREAD_VERSION
@@ -26,28 +25,43 @@ class Recipe(NamedTuple):
 
 
 def graph_parameters(builder: Builder | KnnBuilder, graph: Graph) -> dict[str, Any]:
-    declared = parameters(builder)
-    return resolve(builder, {name: value for name, value in graph.parameters.items() if name in declared})
+    return resolve(builder, still_declared(builder, graph.parameters))
+
+
+class _Survey(NamedTuple):
+    recipes: dict[str, Recipe]
+    refusals: dict[str, str]
 
 
 def recipes(reader: Reader) -> dict[str, Recipe]:
-    """Every step that this installation can do. One whose settings its plugin now refuses is left out."""
+    """Every step that this installation can do."""
+    return _surveyed(reader).recipes
+
+
+def refusals(reader: Reader) -> dict[str, str]:
+    """The installed steps and graphs whose plugin now refuses their settings, each with the reason."""
+    return _surveyed(reader).refusals
+
+
+_latest: tuple[object, _Survey] = (None, _Survey({}, {}))
+
+
+def _surveyed(reader: Reader) -> _Survey:
     global _latest
     asked, (answered, found) = (reader.registry, reader.ledger.definitions), _latest
     if asked != answered:  # Every task asks, and the answer seldom changes.
-        _latest = asked, (found := _recipes(reader))
+        _latest = asked, (found := _survey(reader))
     return found
 
 
-_latest: tuple[object, dict[str, Recipe]] = (None, {})
-
-
-def _recipes(reader: Reader) -> dict[str, Recipe]:
+def _survey(reader: Reader) -> _Survey:
+    refused = {}
     found = {step: Recipe(step, []) for step in (SHOTS, KEYFRAMES, WORDS)}
     for step in reader.registry.steps():
         try:
             own = work.digest(key(step), step.version, reader.catalog.parameters(step))
-        except UsageError:
+        except UsageError as error:
+            refused[key(step)] = str(error)
             continue
         found[key(step)] = Recipe(own, _steps_of(reader, step.needs) if hasattr(step, "needs") else [])
     for graph in reader.ledger.graphs.values():
@@ -57,44 +71,31 @@ def _recipes(reader: Reader) -> dict[str, Recipe]:
         elif builder := reader.registry.builders.get(graph.builder):
             try:
                 chosen = graph_parameters(builder, graph)
-            except UsageError:
+            except UsageError as error:
+                refused[graph.step] = str(error)
                 continue
             own = work.digest(key(builder), builder.version, graph.scope, chosen)
             found[graph.step] = Recipe(own, _steps_of(reader, needs_of(builder, chosen)))
             if graph.scope == "collection" and isinstance(builder, KnnBuilder):
                 found[graph.across_step] = found[graph.step]
-    return found
-
-
-def refusals(reader: Reader) -> dict[str, str]:
-    """The installed steps and graphs that `recipes` leaves out, each with the reason."""
-    builders, found = reader.registry.builders, {}
-    checks = {key(step): partial(reader.catalog.parameters, step) for step in reader.registry.steps()}
-    for graph in reader.ledger.graphs.values():
-        if graph.builder in builders:
-            checks[graph.step] = partial(graph_parameters, builders[graph.builder], graph)
-    for name, check in checks.items():
-        try:
-            check()
-        except UsageError as error:
-            found[name] = str(error)
-    return found
+    return _Survey(found, refused)
 
 
 def _steps_of(reader: Reader, needs: Iterable[str]) -> list[str]:
     return sorted({SHOTS, *map(reader.step_of, needs)})
 
 
-def agrees(reader: Reader, known: dict[str, Recipe], step: str) -> bool:
-    """Whether this installation would do a step, and the steps before it, as the database wants them done."""
+def has_recipe(reader: Reader, step: str) -> bool:
+    """Whether this installation would do this one step as the database wants it done."""
     wanted = reader.ledger.steps.get(step)
+    return wanted is not None and recipes(reader).get(step) == (wanted.own, wanted.needs)
+
+
+def agrees(reader: Reader, step: str) -> bool:
+    """The same, with the steps before it. An import or a trained state is the same for every reader."""
     if step.startswith(("import:", "trainer:")):
         return True
-    return (
-        wanted is not None
-        and known.get(step) == (wanted.own, wanted.needs)
-        and all(agrees(reader, known, need) for need in wanted.needs)
-    )
+    return has_recipe(reader, step) and all(agrees(reader, need) for need in reader.ledger.steps[step].needs)
 
 
 def _new_features(reader: Reader) -> list[tuple[Feature, str]]:
